@@ -1,0 +1,1 @@
+"""FPGA boards: the serial bridge, the board top and the bitstream builds."""

@@ -1,0 +1,125 @@
+"""The one schedule type, which every algorithm returns."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, ClassVar, Literal, NamedTuple
+
+if TYPE_CHECKING:
+    from wormcast.collectives.base import Collective
+    from wormcast.topology.network import Network
+
+#: What a step is.
+#:
+#: - `all-port`: a link carries one item a step, and a hop takes its link's latency in steps.
+#: - `streaming`: the same, but a step is one flit, so an item holds a link for its length.
+#: - `wormhole`: a step is a round. A transfer's hops share it, and a link serves one transfer.
+#:
+#: In each, an endpoint sends, and receives, at most `Network.lanes` items at once.
+Model = Literal["all-port", "streaming", "wormhole"]
+
+#: How two items are combined, word by word. `min` and `max` are unsigned.
+Op = Literal["sum", "min", "max", "smin", "smax", "and", "or", "xor"]
+
+
+class Hop(NamedTuple):
+    """An item enters the link between two routers in `step`, counted from 1."""
+
+    step: int
+    source: int
+    target: int
+    parallel: int = 0
+    vc: int = 0
+
+
+class Transfer(NamedTuple):
+    """One packet. It waits only at its source, and forks in the routers along a tree of hops.
+
+    Endpoints hold items. An item that waits on its way is a transfer to the endpoint where it
+    waits, and another from there. An endpoint receives an item at most once.
+    """
+
+    item: str
+    #: The step in which it leaves: that of its first hops, if it has any.
+    step: int
+    source: int
+    #: The endpoints that store it. The source may be one of them.
+    targets: tuple[int, ...]
+    #: Each hop comes after the one that leads to it, and a router is entered at most once.
+    hops: tuple[Hop, ...]
+    #: Items that must be at the source, whole, before it leaves.
+    after: tuple[str, ...] = ()
+    #: Two items at the source that `op` combines into `item` as they leave. Without them, the
+    #: source holds `item` itself, and can pass on each flit as it arrives.
+    inputs: tuple[str, ...] = ()
+    op: Op | None = None
+
+
+class Block(NamedTuple):
+    """Where an item lies in an endpoint's own data or result, flattened to a row of words."""
+
+    item: str
+    endpoint: int
+    #: `None` for a signal that carries none of the user's data, such as a query.
+    offset: int | None
+    flits: int
+
+
+@dataclass(frozen=True, eq=False)
+class Schedule:
+    """Who sends what, when and along which links, to carry out `task` on `network`."""
+
+    format: ClassVar[int] = 1
+
+    network: Network
+    task: Collective
+    algorithm: str
+    model: Model
+    #: The lanes that it uses at each endpoint.
+    ports: int | Literal["all"]
+    #: The best proven bound on `steps` in this model, and what sets it, in a few words.
+    bound_steps: int
+    bound_reason: str
+    #: The items that endpoints hold at the start, and those that make up the result.
+    inputs: tuple[Block, ...]
+    outputs: tuple[Block, ...]
+    #: In an order in which each follows those that it needs.
+    transfers: tuple[Transfer, ...]
+    #: The sequencers loop over the transfers this many times.
+    repeats: int = 1
+
+    @property
+    def collective(self) -> str:
+        return self.task.name
+
+    @property
+    def nodes(self) -> tuple[str, ...]:
+        return self.network.nodes
+
+    @cached_property
+    def flits(self) -> dict[str, int]:
+        """The length of each item."""
+        flits = {block.item: block.flits for block in self.inputs}
+        for transfer in self.transfers:
+            if transfer.inputs:
+                flits[transfer.item] = flits[transfer.inputs[0]]
+        return flits
+
+    @cached_property
+    def steps(self) -> int:
+        """The step in which the last item arrives."""
+        return max((max(self.arrivals(transfer)) for transfer in self.transfers), default=0)
+
+    def arrivals(self, transfer: Transfer) -> list[int]:
+        """The step in which each target receives the end of a transfer."""
+        if self.model == "wormhole":
+            return [transfer.step] * len(transfer.targets)
+        tail = self.flits[transfer.item] - 1 if self.model == "streaming" else 0
+        slow, routers = self._latencies, self.network.endpoints
+        reached = {hop.target: hop.step + slow.get(hop[1:4], 1) - 1 for hop in transfer.hops}
+        return [reached.get(routers[target], transfer.step) + tail for target in transfer.targets]
+
+    @cached_property
+    def _latencies(self) -> dict[tuple[int, ...], int]:
+        return {link[:3]: link.latency for link in self.network.links if link.latency > 1}

@@ -1,0 +1,1 @@
+"""Simulators for the gateware: the compiled engine, and cocotb."""
