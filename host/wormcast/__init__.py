@@ -1,1 +1,30 @@
 """Wormcast: generate a network-on-chip, schedule collectives on it, and run them on the RTL."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from wormcast.errors import CheckError as CheckError
+    from wormcast.errors import InputError as InputError
+    from wormcast.topology.load import network as network
+    from wormcast.topology.network import Network as Network
+
+#: The module of each public name. It is imported on first use, which keeps start-up short.
+_EXPORTS = {
+    "CheckError": "errors",
+    "InputError": "errors",
+    "Network": "topology.network",
+    "network": "topology.load",
+}
+
+__all__ = list(_EXPORTS)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _EXPORTS:
+        raise AttributeError(f"module 'wormcast' has no attribute {name!r}")
+    return getattr(import_module(f"wormcast.{_EXPORTS[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *_EXPORTS})

@@ -1,10 +1,20 @@
 """The one network type: a directed multigraph of routers, each with any number of endpoints."""
 
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Literal, NamedTuple
+from itertools import accumulate, pairwise
+from os import PathLike, fspath
+from typing import Any, Literal, NamedTuple
 
+from wormcast import limits
+from wormcast.errors import InputError, unknown
+from wormcast.topology import reach
+from wormcast.topology.names import Names, Node
 from wormcast_hdl.grid import Grid
+
+#: Text such as `1,5,9-12`, or the nodes one by one.
+Nodes = Node | Iterable[Node]
 
 
 class Link(NamedTuple):
@@ -16,6 +26,10 @@ class Link(NamedTuple):
     parallel: int = 0
     #: Cycles from one router to the next.
     latency: int = 1
+
+
+#: Text such as `0:1,4:5`, or pairs of routers, or the very links.
+Links = str | Iterable[str | tuple[Node, Node] | Link]
 
 
 @dataclass(frozen=True)
@@ -32,7 +46,7 @@ class Options:
     groups: tuple[tuple[int, ...], ...] = ()
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Network:
     """Routers, links and endpoints. A fault changes no name and no position."""
 
@@ -40,7 +54,7 @@ class Network:
     name: str
     #: The routers' names, in hardware order.
     nodes: tuple[str, ...]
-    #: The links that work.
+    #: The links that work, sorted.
     links: tuple[Link, ...]
     #: The position of each endpoint's router.
     endpoints: tuple[int, ...]
@@ -53,10 +67,31 @@ class Network:
     failed_links: tuple[Link, ...] = ()
     options: Options = field(default_factory=Options)
 
+    def __repr__(self) -> str:
+        counts = f"{len(self.nodes)} routers, {len(self.links)} links"
+        return f"<Network {self.name}: {counts}, {len(self.endpoints)} endpoints>"
+
+    @property
+    def regular(self) -> bool:
+        """Whether it is a member of a family, with no fault."""
+        return bool(self.family) and not self.failed_nodes and not self.failed_links
+
+    @cached_property
+    def stages(self) -> tuple[range, ...]:
+        """The switches of a multistage network, stage by stage. Empty for any other."""
+        count = len(self.endpoints)
+        if self.family == "clos":
+            widths = [self.sizes[2], self.sizes[1], self.sizes[2]]
+        elif self.family in ("omega", "butterfly", "baseline", "benes"):
+            widths = [count // 2] * (2 * len(self.nodes) // count - 2)
+        else:
+            return ()
+        return tuple(range(*ends) for ends in pairwise(accumulate(widths, initial=count)))
+
     @cached_property
     def grid(self) -> Grid | None:
         """The shape of a line, ring, mesh, torus or hypercube that has no fault."""
-        if self.failed_nodes or self.failed_links:
+        if not self.regular:
             return None
         if self.family == "hypercube":
             return Grid((2,) * self.sizes[0])
@@ -85,6 +120,141 @@ class Network:
         router = self.endpoints[endpoint]
         degree = max(1, len(self.outgoing[router]), len(self.incoming[router]))
         return degree if ports == "all" else min(ports, degree)
+
+    def router(self, node: Node) -> int:
+        """The position of a router. An int is a position; text is a name, `x3y3` or `@3`."""
+        return self._routers.one(node)
+
+    def endpoint(self, node: Node) -> int:
+        """The number of an endpoint, spelled as for `router`."""
+        return self._endpoints.one(node)
+
+    def endpoint_list(self, nodes: Nodes, *, repeats: bool = False) -> tuple[int, ...]:
+        """The numbers of `1,5,9-12`, in the order given; each once, unless `repeats`."""
+        found = self._endpoints.many(nodes)
+        return tuple(found if repeats else dict.fromkeys(found))
+
+    def distances(self, router: int, *, towards: bool = False, hops: bool = False) -> list[int]:
+        """The least latency (or `hops`) from a router to each, or `towards` it; -1 if no path."""
+        return reach.distances(self, router, towards, hops)
+
+    @cached_property
+    def diameter(self) -> int | None:
+        """The most hops between two working routers, or `None` if some have no path."""
+        return reach.diameter(self)
+
+    @cached_property
+    def parts(self) -> list[list[int]]:
+        """The sets of working routers that can all reach each other."""
+        return reach.parts(self)
+
+    @cached_property
+    def matrix(self) -> Any:
+        """A SciPy CSR array of the least latency from each router to each neighbour."""
+        from scipy.sparse import csr_array
+
+        least = {link[:2]: link.latency for link in sorted(self.links, key=lambda x: -x.latency)}
+        ends = [pair[0] for pair in least], [pair[1] for pair in least]
+        return csr_array((list(least.values()), ends), shape=(len(self.nodes),) * 2, dtype=float)
+
+    def require_reachable(self, sources: Iterable[int], targets: Iterable[int]) -> None:
+        """Raise an `InputError` unless each source endpoint can reach each target endpoint."""
+        reach.require_reachable(self, sources, targets)
+
+    def whole(self) -> "Network":
+        """The network before its faults."""
+        if not self.failed_nodes and not self.failed_links:
+            return self
+        links = tuple(sorted(self.links + self.failed_links))
+        return replace(self, links=links, failed_nodes=(), failed_links=())
+
+    def with_faults(self, nodes: Nodes | None = None, links: Links | None = None) -> "Network":
+        """The network with more failed routers and links. A pair fails all links between them."""
+        routers = set() if nodes is None else set(self._routers.many(nodes))
+        broken = set() if links is None else self._named_links(links)
+        if not routers and not broken:
+            return self
+        for router in routers:
+            broken.update(self.outgoing[router], self.incoming[router])
+        failed = replace(
+            self,
+            links=tuple(link for link in self.links if link not in broken),
+            failed_nodes=tuple(sorted(routers.union(self.failed_nodes))),
+            failed_links=tuple(sorted(broken.union(self.failed_links))),
+        )
+        if not failed.live:
+            raise InputError(f"every node of {self.name} has failed")
+        return failed
+
+    def with_options(self, **options: Any) -> "Network":
+        """The network with other `Options`, checked. `None` keeps what is there."""
+        changes = {
+            name: self._option(name, value) for name, value in options.items() if value is not None
+        }
+        if (chosen := replace(self.options, **changes)) == self.options:
+            return self
+        changed = replace(self, options=chosen)
+        # What has been worked out about the graph still holds.
+        vars(changed).update(vars(self) | vars(changed))
+        return changed
+
+    def _option(self, name: str, value: Any) -> Any:
+        most = {"width": limits.WIDTH, "depth": limits.DEPTH, "vcs": limits.VCS}
+        if name in most:
+            return limits.within(name, value, most[name])
+        if name == "ports":
+            if isinstance(value, str) and value.isdecimal() and len(value) < 19:
+                value = int(value)
+            if not isinstance(value, str):
+                return limits.within(name, value, limits.DEGREE)
+            if value.lower() != "all":
+                raise InputError(f"ports must be a number or 'all', not {value!r}")
+            return "all"
+        if name == "routing":
+            if not isinstance(value, str | PathLike):
+                raise InputError(f"routing must be a name or a path, not {value!r}")
+            return fspath(value)
+        if name == "groups":
+            given = list(value) if isinstance(value, Iterable) else [value]
+            given = [value] if isinstance(value, str) else given
+            limits.within("the number of groups", len(given), limits.GROUPS, 0)
+            groups = tuple(self.endpoint_list(group) for group in given)
+            if not all(groups):
+                raise InputError("a group needs at least one node")
+            return groups
+        raise unknown("option", name, vars(self.options))
+
+    def _named_links(self, links: Links) -> set[Link]:
+        outgoing, found = self.whole().outgoing, set()
+        for entry in [links] if isinstance(links, str) else links:
+            if isinstance(entry, Link):
+                if entry not in outgoing[self.router(entry.source)]:
+                    raise InputError(f"{self.name} has no {entry}")
+                found.add(entry)
+                continue
+            if isinstance(entry, str):
+                pairs = self._routers.pairs(entry)
+            elif len(ends := self._routers.many(entry)) == 2:
+                pairs = [(ends[0], ends[1])]
+            else:
+                raise InputError(f"a link is a pair of nodes, not {entry!r}")
+            for a, b in pairs:
+                between = {x for x in outgoing[a] + outgoing[b] if x[:2] in ((a, b), (b, a))}
+                if not between:
+                    ends_named = f"{self.nodes[a]} and {self.nodes[b]}"
+                    raise InputError(f"{self.name} has no link between {ends_named}")
+                found |= between
+        return found
+
+    @cached_property
+    def _routers(self) -> Names:
+        grid = self.family in ("line", "ring", "mesh", "torus")
+        kind = "node" if self.nodes == self.endpoint_names else "router"
+        return Names(kind, self.name, self.nodes, self.sizes if grid else ())
+
+    @cached_property
+    def _endpoints(self) -> Names:
+        return Names("node", self.name, self.endpoint_names, self._routers.sides)
 
     def _by_end(self, end: int) -> list[list[Link]]:
         links: list[list[Link]] = [[] for _ in self.nodes]

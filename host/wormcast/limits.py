@@ -1,0 +1,37 @@
+"""The largest inputs that are accepted. Each is checked before anything is allocated."""
+
+from operator import index
+from typing import Any
+
+from wormcast.errors import InputError
+
+#: Routers in a network, and endpoints.
+NODES = 65_536
+#: One-way links in a network.
+LINKS = 2_097_152
+#: Links into a router, links out of it, and endpoints on it.
+DEGREE = 1_024
+#: Cycles on one link.
+LATENCY = 1_024
+#: Bits in a flit.
+WIDTH = 4_096
+#: Flits in a buffer.
+DEPTH = 4_096
+#: Virtual channels on a link.
+VCS = 64
+#: Multicast groups.
+GROUPS = 4_096
+#: Flits in a block or a packet.
+FLITS = 1_048_576
+#: Bytes in a file that describes a network, its routing or its traffic.
+FILE_BYTES = 64 * 2**20
+
+
+def within(what: str, value: Any, most: int, least: int = 1) -> int:
+    """`value` as an int, if it is a whole number from `least` to `most`."""
+    if isinstance(value, bool) or not hasattr(value, "__index__"):
+        raise InputError(f"{what} must be a whole number, not {value!r}")
+    if not least <= value <= most:
+        shown = f", not {value:,}" if abs(value) < 10**18 else ""
+        raise InputError(f"{what} must be from {least:,} to the limit of {most:,}{shown}")
+    return index(value)

@@ -1,0 +1,129 @@
+"""A network under construction, as every reader of a file or a graph builds it."""
+
+import re
+import warnings
+from collections import Counter
+from collections.abc import Iterable
+from typing import Any
+
+from wormcast import limits
+from wormcast.errors import InputError
+from wormcast.topology.network import Link, Network
+
+
+class Draft:
+    """Collects routers, links and endpoints by name, within the limits."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        #: The number of each router's endpoints, unless `endpoints` names them.
+        self.routers: dict[str, int] = {}
+        #: The router of each named endpoint.
+        self.endpoints: dict[str, str] = {}
+        self.links: list[tuple[str, str, int]] = []
+        self.loops: list[str] = []
+
+    def router(self, name: str, endpoints: Any = None) -> None:
+        """Add a router, or set the number of its endpoints, which starts as one."""
+        if name not in self.routers:
+            if not name.strip():
+                raise InputError("a node needs a name")
+            limits.within("the number of routers", len(self.routers) + 1, limits.NODES)
+            self.routers[name] = 1
+        if endpoints is not None:
+            self.routers[name] = limits.within("endpoints", _whole(endpoints), limits.DEGREE, 0)
+
+    def link(self, source: str, target: str, latency: Any = 1, *, two_way: bool = True) -> None:
+        """Add a link, beside any that is there."""
+        self.router(source)
+        self.router(target)
+        latency = limits.within("latency", _whole(latency), limits.LATENCY)
+        if source == target:
+            self.loops.append(source)
+            return
+        self.links.append((source, target, latency))
+        if two_way:
+            self.links.append((target, source, latency))
+        limits.within("the number of links", len(self.links), limits.LINKS)
+
+    def pair_up(self) -> None:
+        """Give each link that has none a way back, of the same latency."""
+        spare = Counter((source, target) for source, target, _ in self.links)
+        for source, target, latency in self.links.copy():
+            if spare[target, source] > 0:
+                spare[target, source] -= 1
+            else:
+                self.link(target, source, latency, two_way=False)
+
+    def finish(self) -> Network:
+        """The network. Names that are all numbers are sorted; others keep their order."""
+        if self.loops:
+            nodes = list(dict.fromkeys(self.loops))
+            shown = ", ".join(nodes[:5]) + (", ..." if len(nodes) > 5 else "")
+            warnings.warn(f"{self.name}: left out the self-loop at {shown}", stacklevel=2)
+        nodes = _ordered(self.routers)
+        position = {name: number for number, name in enumerate(nodes)}
+        if self.endpoints:
+            names = _ordered(self.endpoints)
+            endpoints = [position[self.endpoints[name]] for name in names]
+        else:
+            limits.within("the number of endpoints", sum(self.routers.values()), limits.NODES, 0)
+            endpoints = [position[name] for name in nodes for _ in range(self.routers[name])]
+            shared = len(set(endpoints)) < len(endpoints)
+            names = [str(e) if shared else nodes[router] for e, router in enumerate(endpoints)]
+        links = ((position[a], position[b], latency) for a, b, latency in self.links)
+        return assemble(self.name, nodes, links, endpoints, names)
+
+
+def assemble(
+    name: str,
+    nodes: Iterable[str],
+    links: Iterable[tuple[int, int, int]],
+    endpoints: Iterable[int],
+    endpoint_names: Iterable[str],
+) -> Network:
+    """A checked network, from links as (source, target, latency). Repeats are parallel links."""
+    nodes, endpoints, endpoint_names = tuple(nodes), tuple(endpoints), tuple(endpoint_names)
+    for what, names in ("routers", nodes), ("endpoints", endpoint_names):
+        if not names:
+            raise InputError(f"the network has no {what}")
+        limits.within(f"the number of {what}", len(names), limits.NODES)
+        if len(set(names)) < len(names):
+            raise InputError(f"two {what} are named {Counter(names).most_common(1)[0][0]!r}")
+    if len(endpoints) != len(endpoint_names):
+        raise InputError("each endpoint needs one name and one router")
+    seen: Counter[tuple[int, int]] = Counter()
+    made = []
+    for source, target, latency in links:
+        if source == target:
+            raise InputError(f"a link leads from router {source} to itself")
+        limits.within("latency", latency, limits.LATENCY)
+        made.append(Link(source, target, seen[source, target], latency))
+        seen[source, target] += 1
+    limits.within("the number of links", len(made), limits.LINKS, 0)
+    uses = {
+        "links from": Counter(link.source for link in made),
+        "links to": Counter(link.target for link in made),
+        "endpoints on": Counter(endpoints),
+    }
+    for what, counts in uses.items():
+        for router, count in counts.items():
+            if not 0 <= router < len(nodes):
+                raise InputError(f"there is no router {router}: they are 0 to {len(nodes) - 1}")
+            limits.within(f"the number of {what} router {nodes[router]}", count, limits.DEGREE)
+    return Network(name, nodes, tuple(sorted(made)), endpoints, endpoint_names)
+
+
+def _ordered(names: Iterable[str]) -> list[str]:
+    names = list(names)
+    numbered = all(re.fullmatch("-?[0-9]{1,18}", name) for name in names)
+    return sorted(names, key=int) if numbered else names
+
+
+def _whole(value: Any) -> Any:
+    """`2.0` and `"2"` as 2. Anything else is left for the caller to refuse."""
+    try:
+        number = float(value)
+    except (TypeError, ValueError, OverflowError):
+        return value
+    return int(number) if number.is_integer() and not isinstance(value, bool) else value

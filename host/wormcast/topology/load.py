@@ -1,0 +1,51 @@
+"""The one way in: a network from a family's name, a file or a graph."""
+
+import re
+from collections.abc import Iterable
+from os import PathLike
+from pathlib import Path
+from typing import Any, Literal
+
+from wormcast.errors import InputError
+from wormcast.topology.network import Links, Network, Nodes
+
+
+def network(
+    spec: Network | str | PathLike[str] | Any,
+    *,
+    width: int | None = None,
+    depth: int | None = None,
+    vcs: int | None = None,
+    ports: int | Literal["all"] | None = None,
+    routing: str | PathLike[str] | None = None,
+    groups: Iterable[Nodes] | None = None,
+    fail_nodes: Nodes | None = None,
+    fail_links: Links | None = None,
+) -> Network:
+    """The network for a family such as `mesh:8x8`, a file's path, or a NetworkX graph.
+
+    Options replace those that `spec` has, and faults add to its faults.
+    """
+    return (
+        _plain(spec)
+        .with_options(
+            width=width, depth=depth, vcs=vcs, ports=ports, routing=routing, groups=groups
+        )
+        .with_faults(fail_nodes, fail_links)
+    )
+
+
+def _plain(spec: Any) -> Network:
+    if isinstance(spec, Network):
+        return spec
+    if isinstance(spec, str) and not re.search(r"[/\\]|\.[A-Za-z]", spec):
+        from wormcast.topology.families import family
+
+        return family(spec)
+    if isinstance(spec, str | PathLike):
+        raise InputError(f"cannot read {Path(spec)} yet")
+    if hasattr(spec, "is_directed"):
+        from wormcast.topology.graphs import from_graph
+
+        return from_graph(spec)
+    raise InputError(f"a network is a family, a path or a NetworkX graph, not {spec!r}")

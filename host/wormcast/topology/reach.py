@@ -1,0 +1,114 @@
+"""Distances in a network, and the parts into which it falls."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from heapq import heappop, heappush
+from typing import TYPE_CHECKING
+
+from wormcast.errors import InputError
+
+if TYPE_CHECKING:
+    from wormcast.topology.network import Network
+
+
+def distances(network: Network, router: int, towards: bool, hops: bool) -> list[int]:
+    """Dijkstra's search with a bucket for each distance, which makes it breadth-first on most
+    networks. It is done here since importing SciPy takes longer than most searches."""
+    links, far = (network.incoming, 0) if towards else (network.outgoing, 1)
+    found = [-1] * len(links)
+    found[router] = 0
+    buckets, pending = defaultdict(list, {0: [router]}), [0]
+    while pending:
+        distance = heappop(pending)
+        for here in buckets.pop(distance):
+            if found[here] < distance:
+                continue
+            for link in links[here]:
+                there, further = link[far], distance + (1 if hops else link[3])
+                if not 0 <= found[there] <= further:
+                    found[there] = further
+                    if further not in buckets:
+                        heappush(pending, further)
+                    buckets[further].append(there)
+    return found
+
+
+def parts(network: Network) -> list[list[int]]:
+    """The sets of working routers that can all reach each other, by their first router."""
+    working = sorted(set(range(len(network.nodes))) - set(network.failed_nodes))
+    if network.regular or not working:
+        return [working] if working else []
+    searches = (distances(network, working[0], towards, True) for towards in (False, True))
+    if all(found.count(-1) == len(network.failed_nodes) for found in searches):
+        return [working]
+    from scipy.sparse.csgraph import connected_components
+
+    labels = connected_components(network.matrix, connection="strong")[1].tolist()
+    members = defaultdict(list)
+    for router in working:
+        members[labels[router]].append(router)
+    return list(members.values())
+
+
+def diameter(network: Network) -> int | None:
+    """The most hops between two working routers, or `None` if some have no path."""
+    if len(network.parts) != 1:
+        return None
+    if network.regular:
+        return max(max(distances(network, r, False, True)) for r in _outermost(network))
+    from scipy.sparse.csgraph import dijkstra
+
+    working = network.parts[0]
+    return max(
+        int(
+            dijkstra(network.matrix, indices=working[at : at + 64], unweighted=True)[
+                :, working
+            ].max()
+        )
+        for at in range(0, len(working), 64)
+    )
+
+
+def _outermost(network: Network) -> list[int]:
+    """Routers of a family, one of which is at an end of a longest shortest path."""
+    if network.stages:
+        return [0, *(stage[0] for stage in network.stages)]
+    if network.family == "multipartite":
+        return [sum(network.sizes[: network.sizes.index(max(network.sizes))])]
+    return [len(network.nodes) - 1]
+
+
+def require_reachable(network: Network, sources: Iterable[int], targets: Iterable[int]) -> None:
+    """Raise unless each of the source endpoints can reach each of the target endpoints."""
+    sources, targets = list(sources), list(targets)
+    routers, names, failed = network.endpoints, network.endpoint_names, set(network.failed_nodes)
+    for endpoint in sources + targets:
+        if routers[endpoint] in failed:
+            raise InputError(f"node {names[endpoint]} is unreachable: it has failed")
+    if len(network.parts) == 1:
+        return
+    part = {router: number for number, members in enumerate(network.parts) for router in members}
+    for source in {part[routers[e]]: e for e in reversed(sources)}.values():
+        found = distances(network, routers[source], False, True)
+        for target in targets:
+            if found[routers[target]] < 0:
+                raise InputError(
+                    f"node {names[target]} is unreachable from node {names[source]}: "
+                    f"{network.name} is not connected, and has {describe_parts(network)}"
+                )
+
+
+def describe_parts(network: Network) -> str:
+    """Such as `2 parts: {0, 1, 2} and {3}`."""
+    shown = [
+        "{" + ", ".join(_first([network.nodes[router] for router in part], 8)) + "}"
+        for part in network.parts
+    ]
+    *others, last = _first(shown, 8)
+    return f"{len(shown)} parts: {', '.join(others)} and {last}"
+
+
+def _first(words: Sequence[str], most: int) -> Sequence[str]:
+    return words if len(words) <= most else [*words[: most - 1], f"{len(words) - most + 1} more"]
