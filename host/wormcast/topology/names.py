@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import cached_property
 from operator import index
@@ -18,6 +19,7 @@ _NUMBER = re.compile(r"[0-9]{1,18}")
 _AXES = "xyzw"
 
 
+@dataclass
 class Names:
     """Finds the position of a router or an endpoint.
 
@@ -25,8 +27,11 @@ class Names:
     grid. Plain digits are a position only where no name is a number, so they never mean two nodes.
     """
 
-    def __init__(self, kind: str, owner: str, names: Sequence[str], sides: Sequence[int]) -> None:
-        self.kind, self.owner, self.names, self.sides = kind, owner, names, sides
+    kind: str
+    owner: str
+    names: Sequence[str]
+    sides: Sequence[int] = ()
+    aliases: Sequence[str] = ()
 
     def one(self, node: Any) -> int:
         """The position of one node."""
@@ -131,7 +136,7 @@ class Names:
         else:
             shown = names if len(names) <= 8 else [*names[:6], "...", names[-1]]
             hint = f"they are {', '.join(shown)} (or @0 to @{len(names) - 1} by position)"
-            if not self._numbered and (near := get_close_matches(text, names[:2000], n=1)):
+            if not text.isdecimal() and (near := get_close_matches(text, names[:2000], n=1)):
                 hint += f"; did you mean {near[0]!r}?"
         return InputError(f"{self.owner} has no {self.kind} {text.strip()!r}: {hint}")
 
@@ -141,15 +146,15 @@ class Names:
 
     @cached_property
     def _positions(self) -> dict[str, int]:
-        return {name: position for position, name in enumerate(self.names)}
+        return {name: at for names in (self.aliases, self.names) for at, name in enumerate(names)}
 
     @cached_property
     def _numbered(self) -> bool:
-        return any(map(_NUMBER.fullmatch, self.names))
+        return any(map(_NUMBER.fullmatch, self._positions))
 
     @cached_property
     def _commas(self) -> int:
-        return max((name.count(",") for name in self.names), default=0)
+        return max((name.count(",") for name in self._positions), default=0)
 
 
 def name_of(node: object) -> str:

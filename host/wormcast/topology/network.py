@@ -9,6 +9,7 @@ from typing import Any, Literal, NamedTuple
 
 from wormcast import limits
 from wormcast.errors import InputError, unknown
+from wormcast.rows import read_rows
 from wormcast.topology import reach
 from wormcast.topology.names import Names, Node
 from wormcast_hdl.grid import Grid
@@ -44,6 +45,8 @@ class Options:
     routing: str | None = None
     #: Multicast groups of endpoints, for the stream ports.
     groups: tuple[tuple[int, ...], ...] = ()
+    #: The rows of the user's routing table, when `routing` is the path of a CSV file.
+    table: tuple[tuple[str, ...], ...] = ()
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -66,6 +69,8 @@ class Network:
     #: The links that do not work, those of failed nodes included.
     failed_links: tuple[Link, ...] = ()
     options: Options = field(default_factory=Options)
+    #: A second name for each router, such as its id in a file that has labels; or empty.
+    aliases: tuple[str, ...] = ()
 
     def __repr__(self) -> str:
         counts = f"{len(self.nodes)} routers, {len(self.links)} links"
@@ -191,6 +196,9 @@ class Network:
         changes = {
             name: self._option(name, value) for name, value in options.items() if value is not None
         }
+        if "routing" in changes and "table" not in changes:
+            rows = read_rows(path) if (path := changes["routing"]).lower().endswith(".csv") else []
+            changes["table"] = tuple(row.cells for row in rows)
         if (chosen := replace(self.options, **changes)) == self.options:
             return self
         changed = replace(self, options=chosen)
@@ -222,6 +230,8 @@ class Network:
             if not all(groups):
                 raise InputError("a group needs at least one node")
             return groups
+        if name == "table":
+            return tuple(tuple(map(str, row)) for row in value)
         raise unknown("option", name, vars(self.options))
 
     def _named_links(self, links: Links) -> set[Link]:
@@ -250,11 +260,13 @@ class Network:
     def _routers(self) -> Names:
         grid = self.family in ("line", "ring", "mesh", "torus")
         kind = "node" if self.nodes == self.endpoint_names else "router"
-        return Names(kind, self.name, self.nodes, self.sizes if grid else ())
+        return Names(kind, self.name, self.nodes, self.sizes if grid else (), self.aliases)
 
     @cached_property
     def _endpoints(self) -> Names:
-        return Names("node", self.name, self.endpoint_names, self._routers.sides)
+        if self.nodes == self.endpoint_names:
+            return self._routers
+        return Names("node", self.name, self.endpoint_names)
 
     def _by_end(self, end: int) -> list[list[Link]]:
         links: list[list[Link]] = [[] for _ in self.nodes]
