@@ -4,13 +4,23 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from wormcast.collectives.multicast import Multicast as Multicast
+    from wormcast.collectives.poll import Poll as Poll
     from wormcast.errors import CheckError as CheckError
     from wormcast.errors import InputError as InputError
+    from wormcast.planner import plan as plan
+    from wormcast.schedule.model import Schedule as Schedule
+    from wormcast.schedule.saved import load as load
     from wormcast.topology.load import network as network
     from wormcast.topology.network import Network as Network
 
 #: The module of each public name. It is imported on first use, which keeps start-up short.
 _EXPORTS = {
+    "Multicast": "collectives.multicast",
+    "Poll": "collectives.poll",
+    "Schedule": "schedule.model",
+    "load": "schedule.saved",
+    "plan": "planner",
     "CheckError": "errors",
     "InputError": "errors",
     "Network": "topology.network",

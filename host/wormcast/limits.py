@@ -23,6 +23,12 @@ VCS = 64
 GROUPS = 4_096
 #: Flits in a block or a packet.
 FLITS = 1_048_576
+#: Words in the data of one collective, over all endpoints.
+WORDS = 2**26
+#: How many times longer than by default a planner may search.
+EFFORT = 10_000
+#: Bytes in a saved schedule.
+SCHEDULE_BYTES = 2**30
 #: Bytes in a file that describes a network, its routing or its traffic.
 FILE_BYTES = 64 * 2**20
 

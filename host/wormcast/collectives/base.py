@@ -2,17 +2,19 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, fields, replace
+from math import prod
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
-from wormcast.schedule.model import Schedule
-from wormcast.topology.network import Network
-
-#: Words of the network's width, unsigned: `uint64`, or Python integers past 64 bits.
-Words = NDArray[Any]
+from wormcast import limits
+from wormcast.errors import unknown
+from wormcast.schedule.dataflow import Words as Words
+from wormcast.schedule.dataflow import random_words
+from wormcast.schedule.model import Op, Schedule
+from wormcast.topology.names import Node
+from wormcast.topology.network import Network, Nodes
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -20,7 +22,7 @@ class Collective(ABC):
     """A collective and its options. The fields are its command-line options and its saved form."""
 
     name: ClassVar[str]
-    flits: int = 1
+    flits: int = field(default=1, metadata={"help": "flits in a block"})
 
     @abstractmethod
     def on(self, network: Network) -> Self:
@@ -44,3 +46,69 @@ class Collective(ABC):
         for endpoint, row in rows.items():
             result[endpoint] = np.reshape(row, data.shape[1:])
         return result
+
+    def sample(self, network: Network, seed: int = 0) -> Words:
+        """Data for the checker, and for a run that is given none."""
+        return random_words(self.shape(network), network.options.width, seed)
+
+    def as_sum(self) -> "tuple[Op, Collective] | None":
+        """For a reduction, its op and the same collective as a sum.
+
+        `min` or `or` of random words hides a missing or doubled term, and a sum does not.
+        """
+        return None
+
+    def verify(self, schedule: Schedule) -> None:  # noqa: B027
+        """Raise `CheckError` if a legal schedule breaks a rule that the data cannot show."""
+
+    def bound(self, schedule: Schedule) -> int | None:
+        """Prove `bound_steps` again for a schedule from a file, or `None` to take its word."""
+        return None
+
+    def facts(self, schedule: Schedule) -> dict[str, Any]:
+        """More JSON keys for the reports on a schedule, such as the literature's bounds."""
+        return {}
+
+    def options(self) -> dict[str, Any]:
+        """The saved form: the fields, which must fit JSON."""
+        return {option.name: getattr(self, option.name) for option in fields(self)}
+
+    @classmethod
+    def from_options(cls, options: Mapping[str, Any]) -> Self:
+        """The collective with these fields, as JSON or a command line gives them."""
+        known = [option.name for option in fields(cls)]
+        for name in options:
+            if name not in known:
+                raise unknown(f"option of {cls.name}", name, known)
+        return cls(**options)
+
+    def resolved(self, network: Network) -> Self:
+        """`on`, with the checks of size that every collective needs."""
+        task = replace(self, flits=limits.within("flits", self.flits, limits.FLITS)).on(network)
+        limits.within(
+            f"the words of data in {self.name}", prod(task.shape(network)), limits.WORDS, 0
+        )
+        return task
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rooted(Collective):
+    """A collective between one endpoint and some or all of the others."""
+
+    root: Node = field(default=0, metadata={"help": "the node that starts it"})
+    to: Nodes | None = field(
+        default=None, metadata={"help": "the other nodes, such as 1,5,9-12 (default: all)"}
+    )
+
+    def on(self, network: Network) -> Self:
+        to = None if self.to is None else network.endpoint_list(self.to)
+        task = replace(self, root=network.endpoint(self.root), to=to)
+        root, others = task.members(network)
+        network.require_reachable([root], [root, *others])
+        return task
+
+    def members(self, network: Network) -> tuple[int, tuple[int, ...]]:
+        """The root, and the others in order."""
+        root = network.endpoint(self.root)
+        to = network.live if self.to is None else network.endpoint_list(self.to)
+        return root, tuple(sorted(set(to) - {root}))

@@ -4,7 +4,10 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, ClassVar, Literal, NamedTuple
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple
+
+from wormcast.files import replacing
 
 if TYPE_CHECKING:
     from wormcast.collectives.base import Collective
@@ -66,7 +69,7 @@ class Block(NamedTuple):
     flits: int
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Schedule:
     """Who sends what, when and along which links, to carry out `task` on `network`."""
 
@@ -94,6 +97,10 @@ class Schedule:
         return self.task.name
 
     @property
+    def options(self) -> dict[str, Any]:
+        return self.task.options()
+
+    @property
     def nodes(self) -> tuple[str, ...]:
         return self.network.nodes
 
@@ -117,8 +124,35 @@ class Schedule:
             return [transfer.step] * len(transfer.targets)
         tail = self.flits[transfer.item] - 1 if self.model == "streaming" else 0
         slow, routers = self._latencies, self.network.endpoints
-        reached = {hop.target: hop.step + slow.get(hop[1:4], 1) - 1 for hop in transfer.hops}
+        hops = transfer.hops[-1:] if len(transfer.targets) == 1 else transfer.hops
+        reached = {hop.target: hop.step + slow.get(hop[1:4], 1) - 1 for hop in hops}
         return [reached.get(routers[target], transfer.step) + tail for target in transfer.targets]
+
+    def to_json(self) -> str:
+        """The text that `save` writes."""
+        from wormcast.schedule.saved import to_json
+
+        return to_json(self)
+
+    def save(self, path: str | Path) -> None:
+        """Write a file that `wormcast.load` reads, with all that is needed to run it again."""
+        text = self.to_json()
+        with replacing(path) as scratch:
+            scratch.write_text(text, encoding="utf-8")
+
+    def __getattr__(self, name: str) -> Any:
+        """The collective's `facts`, which are JSON keys too."""
+        if not name.startswith("_") and name != "task" and name in self._facts:
+            return self._facts[name]
+        raise AttributeError(f"a schedule has no attribute {name!r}")
+
+    def __repr__(self) -> str:
+        what = f"{self.collective} on {self.network.name} by {self.algorithm}"
+        return f"<Schedule of {what}: {self.steps} steps, bound {self.bound_steps}>"
+
+    @cached_property
+    def _facts(self) -> dict[str, Any]:
+        return self.task.facts(self)
 
     @cached_property
     def _latencies(self) -> dict[tuple[int, ...], int]:

@@ -1,0 +1,69 @@
+"""Polling: a station sends a query to other endpoints, and each sends a response back.
+
+After Rescigno, Optimal Polling in Communication Networks, 1997.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, Self
+
+import numpy as np
+
+from wormcast.collectives.base import Rooted, Words
+from wormcast.collectives.poll.algorithms import naive, tree
+from wormcast.collectives.poll.station import QUERY, Station
+from wormcast.errors import CheckError
+from wormcast.schedule.model import Schedule
+from wormcast.topology.network import Network
+
+
+@dataclass(frozen=True, kw_only=True)
+class Poll(Rooted):
+    """Query a set of nodes, and collect a response from each.
+
+    Data is (endpoints, flits), a response a row. The result is the same, as the root holds it:
+    with its own row, and zeros for the nodes that were not polled.
+    """
+
+    name = "poll"
+
+    def on(self, network: Network) -> Self:
+        task = super().on(network)
+        root, polled = task.members(network)
+        network.require_reachable(polled, [root])
+        return task
+
+    def algorithms(self, network: Network, effort: int) -> dict[str, Callable[[], Schedule]]:
+        station = Station(network, self)
+        return {
+            "tree": partial(tree, station, effort),
+            "naive": partial(naive, station),
+        }
+
+    def reference(self, network: Network, data: Words) -> dict[int, Words]:
+        root, polled = self.members(network)
+        rows = np.zeros_like(data)
+        rows[[root, *polled]] = data[[root, *polled]]
+        return {root: rows.ravel()}
+
+    def result(self, network: Network, data: Words, rows: Mapping[int, Words]) -> Words:
+        return np.reshape(rows[network.endpoint(self.root)], data.shape)
+
+    def verify(self, schedule: Schedule) -> None:
+        """Only the root starts with the query, and no response leaves home without it."""
+        root, _ = self.members(schedule.network)
+        if any(block.item == QUERY and block.endpoint != root for block in schedule.inputs):
+            raise CheckError("only the root holds the query at the start")
+        at_home = {block[:2] for block in schedule.inputs if block.endpoint != root}
+        for index, transfer in enumerate(schedule.transfers):
+            if transfer.inputs:
+                raise CheckError(f"transfer {index} combines items, which a poll never does")
+            if (transfer.item, transfer.source) in at_home and QUERY not in transfer.after:
+                raise CheckError(
+                    f"transfer {index} (item {transfer.item!r}) does not wait for the query"
+                )
+
+    def facts(self, schedule: Schedule) -> dict[str, Any]:
+        theorem1 = Station(schedule.network, self).theorem1
+        return {} if theorem1 is None else {"theorem1_steps": theorem1}

@@ -1,0 +1,155 @@
+"""A poll as its algorithms see it: distances, bounds, and the schedule of given responses."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from heapq import heapreplace
+from typing import Literal, NamedTuple
+
+from wormcast.collectives.base import Rooted
+from wormcast.collectives.spanning import shortest_tree
+from wormcast.schedule.hops import along
+from wormcast.schedule.model import Block, Schedule, Transfer
+from wormcast.topology.network import Link, Network
+
+QUERY = "query"
+
+
+class Response(NamedTuple):
+    """An endpoint's response leaves in `step`, and follows `path` with no wait."""
+
+    endpoint: int
+    step: int
+    path: Sequence[Link]
+
+    @property
+    def arrival(self) -> int:
+        """The step in which its first flit reaches the station."""
+        return self.step + max(0, sum(link.latency for link in self.path) - 1)
+
+
+@dataclass(frozen=True)
+class Station:
+    """The root of a poll, with the network round it."""
+
+    network: Network
+    task: Rooted
+
+    @cached_property
+    def root(self) -> int:
+        return self.network.endpoint(self.task.root)
+
+    @cached_property
+    def router(self) -> int:
+        return self.network.endpoints[self.root]
+
+    @cached_property
+    def polled(self) -> tuple[int, ...]:
+        return self.task.members(self.network)[1]
+
+    @cached_property
+    def routers(self) -> list[int]:
+        """The router of each polled endpoint."""
+        return [self.network.endpoints[endpoint] for endpoint in self.polled]
+
+    @property
+    def ports(self) -> int | Literal["all"]:
+        return self.network.options.ports or "all"
+
+    @cached_property
+    def lanes(self) -> int:
+        return self.network.lanes(self.root, self.ports)
+
+    @cached_property
+    def out(self) -> list[int]:
+        """Each router's distance from the station."""
+        return self.network.distances(self.router)
+
+    @cached_property
+    def back(self) -> list[int]:
+        """Each router's distance to the station."""
+        return self.network.distances(self.router, towards=True)
+
+    @cached_property
+    def query(self) -> list[Link]:
+        """A tree that brings the query to each polled endpoint as early as can be."""
+        return shortest_tree(self.network, self.router, self.routers, self.out)
+
+    @cached_property
+    def theorem1(self) -> int | None:
+        """Theorem 1's bound, where its model holds: every router answers once, on all links."""
+        network = self.network
+        degree = len(network.incoming[self.router])
+        if (
+            self.task.flits > 1
+            or self.lanes != degree
+            or self.out != self.back
+            or self.router in self.routers
+            or not len(self.polled) == len(set(self.routers)) == sum(d > 0 for d in self.out)
+        ):
+            return None
+        farthest = max(self.out)
+        return 2 if farthest == 1 else max(-(-len(self.polled) // degree) + 2, 2 * farthest)
+
+    @cached_property
+    def bound(self) -> int:
+        """The responses that cannot arrive before some step must all queue from that step on."""
+        earliest = sorted(
+            (max(1, self.out[router]) + max(1, self.back[router]) for router in self.routers),
+            reverse=True,
+        )
+        width = self.lanes
+        if self.router not in self.routers:
+            width = min(width, len(self.network.incoming[self.router]))
+        queues = enumerate(earliest, start=1)
+        return max((step + (n * self.task.flits - 1) // width for n, step in queues), default=0)
+
+    def end(self, responses: Iterable[Response]) -> int:
+        """The step in which the last flit arrives."""
+        return max((response.arrival + self.task.flits - 1 for response in responses), default=0)
+
+    def queue(
+        self, query: Sequence[Link], paths: Iterable[tuple[int, Sequence[Link]]], start: int = 2
+    ) -> list[Response]:
+        """Send each endpoint's response, in the order given, once its path and a lane are clear."""
+        hops = along(query, 1)
+        clear = {link: hop.step + 1 for link, hop in zip(query, hops, strict=True)}
+        asked = {link.target: clear[link] + link.latency - 1 for link in query}
+        lanes, flits, responses = [0] * self.lanes, self.task.flits, []
+        for endpoint, path in paths:
+            step, travel = max(start, asked.get(self.network.endpoints[endpoint], 0)), 0
+            for link in path:
+                if (earliest := clear.get(link, 0) - travel) > step:
+                    step = earliest
+                travel += link.latency
+            arrival = max(step + max(0, travel - 1), lanes[0])
+            heapreplace(lanes, arrival + flits)
+            step = arrival - max(0, travel - 1)
+            responses.append(Response(endpoint, step, path))
+            for link in path:
+                clear[link] = step + flits
+                step += link.latency
+        return responses
+
+    def schedule(
+        self, algorithm: str, query: Sequence[Link], responses: Iterable[Response], bound: int
+    ) -> Schedule:
+        root, flits = self.root, self.task.flits
+        everyone = (root, *self.polled)
+        asking = Transfer(QUERY, 1, root, self.polled, along(query, 1))
+        answers = (
+            Transfer(str(endpoint), step, endpoint, (root,), along(path, step), after=(QUERY,))
+            for endpoint, step, path in sorted(responses, key=lambda response: response.step)
+        )
+        return Schedule(
+            network=self.network,
+            task=self.task,
+            algorithm=algorithm,
+            model="all-port" if flits == 1 else "streaming",
+            ports=self.ports,
+            bound_steps=bound,
+            bound_reason="distance and the station's lanes" if bound == self.bound else "a cut",
+            inputs=(Block(QUERY, root, None, 1), *(Block(str(e), e, 0, flits) for e in everyone)),
+            outputs=tuple(Block(str(e), root, e * flits, flits) for e in everyone),
+            transfers=(asking, *answers) if self.polled else (),
+        )

@@ -1,0 +1,52 @@
+"""From a network and a collective to a checked schedule."""
+
+from collections.abc import Callable
+from typing import Any
+
+from wormcast import limits, topology
+from wormcast.collectives import by_name
+from wormcast.collectives.base import Collective
+from wormcast.errors import InputError
+from wormcast.schedule.checker import check
+from wormcast.schedule.model import Schedule
+
+
+def plan(
+    network: Any,
+    collective: Collective | str,
+    *,
+    algorithm: str | None = None,
+    effort: int = 1,
+    **hardware_options: Any,
+) -> Schedule:
+    """Schedule a collective, by default with the algorithm expected to be fastest.
+
+    `network` and the hardware options are those of `wormcast.network`. A higher `effort` lets
+    the algorithms that search do so for longer. The same arguments give the same schedule.
+    """
+    choices = algorithms(network, collective, effort=effort, **hardware_options)
+    name = next(iter(choices)) if algorithm is None else algorithm
+    if name not in choices:
+        raise InputError(
+            f"no algorithm {name!r} applies to this collective on this network:"
+            f" choose from {', '.join(choices)}"
+        )
+    schedule = choices[name]()
+    check(schedule)
+    return schedule
+
+
+def algorithms(
+    network: Any, collective: Collective | str, *, effort: int = 1, **hardware_options: Any
+) -> dict[str, Callable[[], Schedule]]:
+    """The algorithms that apply, by name, the default first. Listing them plans nothing."""
+    network = topology.network(network, **hardware_options)
+    if isinstance(collective, str):
+        collective = by_name(collective).from_options({})
+    if not isinstance(collective, Collective):
+        raise InputError(f"expected a collective, such as wormcast.Poll(), not {collective!r}")
+    effort = limits.within("effort", effort, limits.EFFORT)
+    choices = collective.resolved(network).algorithms(network, effort)
+    if not choices:
+        raise InputError(f"no algorithm for {collective.name} applies to {network.name}")
+    return choices

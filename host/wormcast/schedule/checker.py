@@ -1,0 +1,131 @@
+"""The proof that a schedule is legal in its model, and gives what its collective asks for."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from itertools import pairwise
+from math import prod
+from typing import get_args
+
+import numpy as np
+
+from wormcast.errors import CheckError
+from wormcast.schedule.dataflow import evaluate, output_rows
+from wormcast.schedule.model import Block, Model, Op, Schedule
+from wormcast.schedule.traffic import Traffic, fault
+
+_OPS = get_args(Op)
+
+
+def check(schedule: Schedule) -> None:
+    """Raise `CheckError`, naming the transfer, link and step, unless the schedule is right."""
+    network = schedule.network
+    _check_header(schedule)
+    row = prod(schedule.task.shape(network)[1:])
+    _check_blocks(schedule, "input", schedule.inputs, dict.fromkeys(network.live, row))
+    traffic = Traffic(schedule)
+    traffic.check_capacity(_check_holdings(schedule, traffic.arrival.tolist()))
+    _check_result(schedule)
+    schedule.task.verify(schedule)
+    steps = schedule.steps
+    if steps < schedule.bound_steps:
+        raise CheckError(f"the bound of {schedule.bound_steps} steps is false: it takes {steps}")
+
+
+def _check_header(schedule: Schedule) -> None:
+    if schedule.model not in get_args(Model):
+        raise CheckError(f"there is no model {schedule.model!r}")
+    if schedule.repeats < 1 or (schedule.ports != "all" and schedule.ports < 1):
+        raise CheckError("a schedule's repeats and ports must be at least 1")
+    network = schedule.network
+    built = network.options.ports
+    if isinstance(built, int) and built != schedule.ports:
+        for endpoint in network.live:
+            if network.lanes(endpoint, schedule.ports) > built:
+                raise CheckError(f"the schedule uses {schedule.ports} ports, of {built} built")
+
+
+def _check_blocks(
+    schedule: Schedule, kind: str, blocks: Iterable[Block], rows: Mapping[int, int]
+) -> None:
+    """Each block lies within its endpoint's row, whose length `rows` gives."""
+    live = set(schedule.network.live)
+    for item, endpoint, offset, flits in blocks:
+        if endpoint not in live:
+            problem = "which does not exist or has failed"
+        elif flits < 1:
+            problem = "and has no flits"
+        elif offset is not None and not 0 <= offset <= rows.get(endpoint, 0) - flits:
+            problem = f"from word {offset} to {offset + flits}, of {rows.get(endpoint, 0)}"
+        else:
+            continue
+        raise CheckError(f"{kind} {item!r} lies at endpoint {endpoint}, {problem}")
+
+
+def _check_holdings(schedule: Schedule, arrivals: list[int]) -> list[int]:
+    """Each source holds what it needs in time, and each output arrives. Gives the lengths."""
+    names, streaming = schedule.network.endpoint_names, schedule.model == "streaming"
+    flits = {block.item: block.flits for block in schedule.inputs}
+    # For each item, the step in which its first flit reaches each holder. Inputs are whole at 0.
+    holders: dict[str, dict[int, int]] = {item: {} for item in flits}
+    for block in schedule.inputs:
+        holders[block.item][block.endpoint] = 0
+    arrival, lengths = iter(arrivals), []
+    for index, (item, step, source, targets, _, after, inputs, op) in enumerate(schedule.transfers):
+        if (inputs or op) and (len(inputs) != 2 or op not in _OPS):
+            raise fault(schedule, index, "must have two inputs and an op, or neither")
+        for needed in (*(inputs or (item,)), *after):
+            held = holders[needed].get(source) if needed in holders else None
+            if held is None:
+                raise fault(schedule, index, f"needs {needed!r}, which {names[source]} lacks")
+            if streaming and held and needed in after:
+                held += flits[needed] - 1
+            if held >= step:
+                late = f"needs {needed!r}, which reaches {names[source]} in step {held}"
+                raise fault(schedule, index, late)
+        if inputs:
+            length = flits.setdefault(item, flits[inputs[0]])
+            if not length == flits[inputs[0]] == flits[inputs[1]]:
+                raise fault(schedule, index, "combines items of different lengths")
+        lengths.append(flits[item])
+        holding = holders.setdefault(item, {})
+        for target in targets:
+            if target in holding:
+                raise fault(schedule, index, f"goes to {names[target]}, which has it already")
+            holding[target] = next(arrival)
+    for item, endpoint, _, length in schedule.outputs:
+        if endpoint not in holders.get(item, ()):
+            raise CheckError(f"output {item!r} never reaches endpoint {endpoint}")
+        if length != flits[item]:
+            raise CheckError(f"output {item!r} has {length} flits, but the item has {flits[item]}")
+    return lengths
+
+
+def _check_result(schedule: Schedule) -> None:
+    """Follow random 64-bit words through the transfers, and compare with the collective's own."""
+    task = schedule.task
+    network = replace(schedule.network, options=replace(schedule.network.options, width=64))
+    reduction = task.as_sum()
+    if reduction:
+        asked, task = reduction
+        for index, transfer in enumerate(schedule.transfers):
+            if transfer.op not in (None, asked):
+                raise fault(schedule, index, f"combines by {transfer.op}, not {asked}")
+    data = task.sample(network)
+    expected = task.reference(network, data)
+    _check_blocks(schedule, "output", schedule.outputs, {e: r.size for e, r in expected.items()})
+    placed = sorted((e, at, at + n, item) for item, e, at, n in schedule.outputs if at is not None)
+    for a, b in pairwise(placed):
+        if a[0] == b[0] and a[2] > b[1]:
+            raise CheckError(f"outputs {a[3]!r} and {b[3]!r} overlap at endpoint {a[0]}")
+
+    items = evaluate(schedule, data, 64, "sum" if reduction else None)
+    rows = output_rows(schedule, (items[block.item] for block in schedule.outputs), expected)
+    for endpoint, row in rows.items():
+        wrong = row != np.ravel(expected[endpoint])
+        if wrong.any():
+            word = int(wrong.argmax())
+            held = [repr(item) for e, at, end, item in placed if e == endpoint and at <= word < end]
+            raise CheckError(
+                f"word {word} at endpoint {network.endpoint_names[endpoint]} is not what"
+                f" {task.name} asks for: it comes from {held[0] if held else 'no item'}"
+            )

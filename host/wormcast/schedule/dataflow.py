@@ -1,0 +1,88 @@
+"""The words that a schedule's items hold, for the checker and for a run."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wormcast.errors import CheckError
+
+if TYPE_CHECKING:
+    from wormcast.schedule.model import Op, Schedule
+
+#: Words of the network's width, unsigned: `uint64`, or Python integers past 64 bits.
+Words = NDArray[Any]
+
+_UFUNCS: dict[str, np.ufunc] = {
+    "sum": np.add,
+    "min": np.minimum,
+    "max": np.maximum,
+    "and": np.bitwise_and,
+    "or": np.bitwise_or,
+    "xor": np.bitwise_xor,
+}
+
+
+def random_words(shape: tuple[int, ...], width: int, seed: int = 0) -> Words:
+    """Seeded random words of `width` bits."""
+    generator = np.random.default_rng(seed)
+    if width <= 64:
+        return generator.integers(1 << width, size=shape, dtype=np.uint64)
+    words = np.zeros(shape, dtype=object)
+    for _ in range(0, width, 64):
+        words = words << 64 | generator.integers(1 << 64, size=shape, dtype=np.uint64).astype(
+            object
+        )
+    return words & (1 << width) - 1
+
+
+def combine(op: Op, a: Words, b: Words, width: int) -> Words:
+    """`op` on words of `width` bits. A sum wraps; `smin` and `smax` read two's complement."""
+    if op in ("smin", "smax"):
+        sign = 1 << width - 1
+        signed: Words = _UFUNCS[op[1:]](a ^ sign, b ^ sign) ^ sign
+        return signed
+    words: Words = _UFUNCS[op](a, b) & (1 << width) - 1
+    return words
+
+
+def evaluate(
+    schedule: Schedule, data: Words, width: int | None = None, op: Op | None = None
+) -> dict[str, Words]:
+    """The words of every item, given the user's data. `op`, if given, replaces every other."""
+    width = width or schedule.network.options.width
+    own = data.reshape(len(data), data.size // max(1, len(data)))
+    items: dict[str, Words] = {}
+
+    def define(item: str, words: Words) -> None:
+        known = items.setdefault(item, words)
+        if known is not words and not np.array_equal(known, words):
+            raise CheckError(f"item {item!r} stands for two different blocks of words")
+
+    for item, endpoint, offset, flits in schedule.inputs:
+        if offset is None:
+            define(item, np.zeros(flits, dtype=data.dtype))
+        else:
+            define(item, own[endpoint, offset : offset + flits])
+    for transfer in schedule.transfers:
+        if transfer.op:
+            a, b = (items[item] for item in transfer.inputs)
+            define(transfer.item, combine(op or transfer.op, a, b, width))
+    return items
+
+
+def output_rows(
+    schedule: Schedule, blocks: Iterable[Words], expected: Mapping[int, Words]
+) -> dict[int, Words]:
+    """Lay the words of each of `schedule.outputs` in flat rows as long as the `expected` ones.
+
+    A word that no block covers is zero.
+    """
+    rows = {endpoint: np.zeros(row.size, dtype=row.dtype) for endpoint, row in expected.items()}
+    for (_, endpoint, offset, flits), words in zip(schedule.outputs, blocks, strict=True):
+        if offset is not None:
+            rows[endpoint][offset : offset + flits] = words
+    return rows

@@ -1,0 +1,23 @@
+"""Turning a path, or a tree of links, into hops. Each link comes after the one that leads to it."""
+
+from collections.abc import Iterable
+from itertools import repeat
+
+from wormcast.schedule.model import Hop
+from wormcast.topology.network import Link
+
+
+def along(links: Iterable[Link], step: int, vcs: Iterable[int] = repeat(0)) -> tuple[Hop, ...]:
+    """The hops of an item that leaves in `step` and never waits: `all-port` and `streaming`."""
+    leaves: dict[int, int] = {}
+    hops = []
+    for (source, target, parallel, latency), vc in zip(links, vcs, strict=False):
+        now = leaves.get(source, step)
+        leaves[target] = now + latency
+        hops.append(Hop(now, source, target, parallel, vc))
+    return tuple(hops)
+
+
+def in_round(links: Iterable[Link], step: int, vcs: Iterable[int] = repeat(0)) -> tuple[Hop, ...]:
+    """The hops of a packet in round `step` of the `wormhole` model."""
+    return tuple(Hop(step, *link[:3], vc) for link, vc in zip(links, vcs, strict=False))

@@ -1,0 +1,158 @@
+"""Schedules as JSON files, in format 1. A file is plain data, and is checked when it is read."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import msgspec
+
+from wormcast import limits
+from wormcast.collectives import by_name
+from wormcast.errors import CheckError, InputError
+from wormcast.schedule.checker import check
+from wormcast.schedule.model import Block, Hop, Model, Op, Schedule, Transfer
+from wormcast.topology.saved import SavedNetwork
+
+Number = Annotated[int, msgspec.Meta(ge=0, lt=2**31)]
+Count = Annotated[int, msgspec.Meta(ge=1, lt=2**31)]
+SavedBlock = tuple[str, Number, Number | None, Annotated[int, msgspec.Meta(ge=1, le=limits.FLITS)]]
+
+
+class SavedTransfer(msgspec.Struct, omit_defaults=True, gc=False, kw_only=True):
+    item: str
+    source: Number
+    targets: tuple[Number, ...]
+    #: Given only when there is no hop to tell it.
+    step: Number | None = None
+    after: tuple[str, ...] = ()
+    inputs: tuple[str, ...] = ()
+    op: Op | None = None
+    hops: list[tuple[Number, Number, Number]]
+    #: One for each hop. Left out if all are 0.
+    parallel: tuple[Number, ...] = ()
+    vcs: tuple[Number, ...] = ()
+
+    @classmethod
+    def of(cls, transfer: Transfer) -> "SavedTransfer":
+        hops = transfer.hops
+        parallel, vcs = tuple([hop.parallel for hop in hops]), tuple([hop.vc for hop in hops])
+        return cls(
+            item=transfer.item,
+            source=transfer.source,
+            targets=transfer.targets,
+            step=None if hops else transfer.step,
+            after=transfer.after,
+            inputs=transfer.inputs,
+            op=transfer.op,
+            hops=[hop[:3] for hop in hops],
+            parallel=parallel if any(parallel) else (),
+            vcs=vcs if any(vcs) else (),
+        )
+
+    def restore(self) -> Transfer:
+        zeros = (0,) * len(self.hops)
+        parallel, vcs = self.parallel or zeros, self.vcs or zeros
+        if not len(parallel) == len(vcs) == len(zeros):
+            raise InputError(f"item {self.item!r}: `parallel` and `vcs` need one number a hop")
+        hops = tuple([Hop(*h, p, vc) for h, p, vc in zip(self.hops, parallel, vcs, strict=True)])
+        step = hops[0].step if hops and self.step is None else self.step
+        if step is None:
+            raise InputError(f"item {self.item!r}: a transfer with no hops needs a `step`")
+        return Transfer(
+            self.item, step, self.source, self.targets, hops, self.after, self.inputs, self.op
+        )
+
+
+class Header(msgspec.Struct):
+    format: int
+
+
+class SavedSchedule(Header):
+    """Keys that are not listed are ignored, so reports can add their own."""
+
+    collective: str
+    options: dict[str, Any]
+    algorithm: str
+    model: Model
+    ports: Count | Literal["all"]
+    repeats: Count
+    bound_steps: Number
+    bound_reason: str
+    steps: Number
+    network: SavedNetwork
+    nodes: tuple[str, ...]
+    inputs: tuple[SavedBlock, ...]
+    outputs: tuple[SavedBlock, ...]
+    transfers: list[SavedTransfer]
+
+
+def to_json(schedule: Schedule) -> str:
+    """The text of a schedule's file: a key a line, then a transfer a line."""
+    saved = SavedSchedule(
+        format=schedule.format,
+        collective=schedule.collective,
+        options=schedule.task.options(),
+        algorithm=schedule.algorithm,
+        model=schedule.model,
+        ports=schedule.ports,
+        repeats=schedule.repeats,
+        bound_steps=schedule.bound_steps,
+        bound_reason=schedule.bound_reason,
+        steps=schedule.steps,
+        network=SavedNetwork.of(schedule.network),
+        nodes=schedule.nodes,
+        inputs=schedule.inputs,
+        outputs=schedule.outputs,
+        transfers=[SavedTransfer.of(transfer) for transfer in schedule.transfers],
+    )
+    keys = msgspec.structs.asdict(saved)
+    # Planners may leave NumPy's numbers in a schedule.
+    encode = msgspec.json.Encoder(enc_hook=lambda value: value.tolist()).encode
+    transfers = b",\n".join(map(encode, keys.pop("transfers")))
+    keys |= schedule.task.facts(schedule)
+    lines = b"".join(b"%s: %s,\n" % (encode(key), encode(value)) for key, value in keys.items())
+    return (b'{\n%s"transfers": [\n%s\n]}\n' % (lines, transfers)).decode()
+
+
+def load(path: str | Path) -> Schedule:
+    """Read a saved schedule, and check it."""
+    try:
+        limits.within("the size in bytes", Path(path).stat().st_size, limits.SCHEDULE_BYTES)
+        return from_json(Path(path).read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+    except (InputError, UnicodeError) as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def from_json(text: str) -> Schedule:
+    """The schedule that a file's text holds, checked."""
+    try:
+        version = msgspec.json.decode(text, type=Header).format
+        if version != Schedule.format:
+            raise InputError(f"this release reads schedules in format 1, not {version}")
+        saved = msgspec.json.decode(text, type=SavedSchedule)
+    except (msgspec.DecodeError, RecursionError) as error:
+        raise InputError(f"not a saved schedule: {error}") from None
+    network = saved.network.restore()
+    if saved.nodes != network.nodes:
+        raise InputError(f"`nodes` are not those of {network.name}")
+    schedule = Schedule(
+        network=network,
+        task=by_name(saved.collective).from_options(saved.options).resolved(network),
+        algorithm=saved.algorithm,
+        model=saved.model,
+        ports=saved.ports,
+        bound_steps=saved.bound_steps,
+        bound_reason=saved.bound_reason,
+        inputs=tuple(Block(*block) for block in saved.inputs),
+        outputs=tuple(Block(*block) for block in saved.outputs),
+        transfers=tuple(transfer.restore() for transfer in saved.transfers),
+        repeats=saved.repeats,
+    )
+    check(schedule)
+    if saved.steps != schedule.steps:
+        raise CheckError(f"`steps` says {saved.steps}, but the transfers take {schedule.steps}")
+    proven = schedule.task.bound(schedule)
+    if proven is not None and saved.bound_steps > proven:
+        raise CheckError(f"`bound_steps` says {saved.bound_steps}, but only {proven} is proven")
+    return schedule
