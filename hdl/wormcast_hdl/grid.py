@@ -22,6 +22,8 @@ class Grid:
     descending: bool = False
     #: Offer every minimal move that the negative-first turn model allows. Meshes only.
     adaptive: bool = False
+    #: Split the VCs in two classes. Without them, a ring of more than four nodes can deadlock.
+    dateline: bool = False
 
     @cached_property
     def slots(self) -> tuple[tuple[int, int], ...]:
@@ -33,24 +35,23 @@ class Grid:
             for direction in directions.get(side, (UP, DOWN))
         )
 
-    @property
-    def dateline(self) -> bool:
-        """Whether there are rings, which need two classes of VC."""
-        return self.wrap and max(self.sides) > 3
+    def spread(self, vcs: int) -> int:
+        """The VCs in a class. A flit's destination picks one of them, which keeps flits in order."""
+        return vcs // 2 if self.dateline else vcs
 
     def coordinates(self, node: Any) -> list[Any]:
         """The coordinates of a node number, or of an array of them."""
         coordinates = []
         for side in self.sides:
-            coordinates.append(node % side)
-            node = node // side
+            node, coordinate = _divide(node, side)
+            coordinates.append(coordinate)
         return coordinates
 
     def moves(
         self, here: Sequence[Any], there: Sequence[Any], vcs: int
     ) -> Iterator[tuple[int, int, Any]]:
         """Yield (slot, VC, whether a flit at `here` for `there` may take it)."""
-        spread = vcs // 2 if self.dateline else vcs
+        spread = self.spread(vcs)
         wanted = [self._heads(slot, here, there) for slot in self.slots]
         for slot, (dimension, direction) in enumerate(self.slots):
             go = wanted[slot]
@@ -58,22 +59,23 @@ class Grid:
                 if self._yields(slot, other):
                     go = go & ~wanted[other]
             for vc in range(spread):
-                on = go if spread == 1 else go & (sum(there) % spread == vc)
+                on = go if spread == 1 else go & (_divide(sum(there), spread)[1] == vc)
                 if self.dateline:
-                    late = self._late(self.sides[dimension], direction, here, there, dimension)
+                    late = self._late((dimension, direction), here, there)
                     yield slot, vc, on & ~late
                     yield slot, spread + vc, on & late
                 else:
                     yield slot, vc, on
 
     def turns(self, source: tuple[int, int], target: tuple[int, int], vcs: int) -> bool:
-        """Whether `moves` can ever lead from one (slot, VC) to the other."""
+        """False only if `moves` never leads from the one (slot, VC) to the other."""
         (a, a_vc), (b, b_vc) = source, target
-        spread = vcs // 2 if self.dateline else vcs
+        spread = self.spread(vcs)
         if a_vc % spread != b_vc % spread or self._yields(a, b):
             return False
         if self.slots[a][0] == self.slots[b][0]:
-            return a == b and self.slots[a][1] != ACROSS and a_vc <= b_vc
+            straight = self.sides[self.slots[a][0]] > (3 if self.wrap else 2)
+            return a == b and straight and a_vc <= b_vc
         return True
 
     def _yields(self, slot: int, other: int) -> bool:
@@ -95,20 +97,25 @@ class Grid:
             return a != b
         if not self.wrap:
             return b > a if direction == UP else b < a
-        reach = (side - (a & 1)) // 2
-        up = ((b > a) & (b <= a + reach)) | (b + side <= a + reach)
+        far = b if side % 2 else b + (a & 1)
+        up = ((b > a) & (far <= a + side // 2)) | (far + (side - side // 2) <= a)
         return up if direction == UP else ~up & (a != b)
 
-    @staticmethod
-    def _late(
-        side: int, direction: int, here: Sequence[Any], there: Sequence[Any], dimension: int
-    ) -> Any:
+    def _late(self, slot: tuple[int, int], here: Sequence[Any], there: Sequence[Any]) -> Any:
         """Whether a hop takes the second class of VC.
 
         A flit keeps to the first class up to and over the link that wraps, and to the second after
         it. A target too far on for any flit to have wrapped picks the class by its parity.
         """
-        a, b = here[dimension], there[dimension]
+        dimension, direction = slot
+        side, a, b = self.sides[dimension], here[dimension], there[dimension]
         if direction == DOWN:
             return (b < a) & ((b >= side - side // 2) | (b & 1 == 1))
         return (b > a) & ((b < side // 2) | (b & 1 == 1))
+
+
+def _divide(value: Any, by: int) -> tuple[Any, Any]:
+    """Quotient and remainder, as mere wiring for a power of two."""
+    if by & (by - 1):
+        return value // by, value % by
+    return value >> (by.bit_length() - 1), value & (by - 1)

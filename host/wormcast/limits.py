@@ -19,6 +19,10 @@ WIDTH = 4_096
 DEPTH = 4_096
 #: Virtual channels on a link.
 VCS = 64
+#: Routers times destinations, in a network that routes by tables.
+TABLE_ENTRIES = 2**26
+#: Links out of a router times VCs, in a network that routes by tables.
+ROUTER_CHANNELS = 32_000
 #: Multicast groups.
 GROUPS = 4_096
 #: Flits in a block or a packet.

@@ -1,0 +1,131 @@
+"""The routing that a network's options ask for, or a safe one."""
+
+from dataclasses import replace
+from functools import lru_cache
+
+import numpy as np
+
+from wormcast import limits
+from wormcast.errors import InputError, unknown
+from wormcast.routing.fixed import with_vcs
+from wormcast.routing.grids import GridRouting
+from wormcast.routing.layered import layered
+from wormcast.routing.parker import first_living_bit
+from wormcast.routing.relation import Routing
+from wormcast.routing.tables import TableRouting
+from wormcast.routing.tags import destination_tag
+from wormcast.routing.user import from_table
+from wormcast.routing.wiring import Wiring
+from wormcast.topology.network import Network
+
+#: The routings that correct one dimension at a time, and whether each starts with the last.
+_DIMENSION_ORDERS = {
+    "dimension-order": False,
+    "dateline": False,
+    "xy": False,
+    "yx": True,
+    "right-to-left": False,
+    "left-to-right": True,
+}
+NAMES = (*_DIMENSION_ORDERS, "adaptive", "balanced", "shortest", "updown", "destination-tag")
+
+#: The most VCs that `balanced` takes unasked. Beyond them, detours cost less than buffers.
+MOST_VCS = 4
+
+
+@lru_cache(maxsize=8)
+def routing_for(network: Network) -> Routing:
+    """The routing for `network.options`. One that the user forces may be unsafe: see `prove`."""
+    name, vcs = network.options.routing or _default(network), network.options.vcs
+    if name.lower().endswith(".csv"):
+        return from_table(_wiring(network), name, vcs)
+    name = name.lower()
+    if name not in NAMES:
+        raise unknown("routing", name, [*NAMES, "FILE.csv"])
+
+    if name in ("left-to-right", "right-to-left"):
+        if network.family != "hypercube":
+            raise InputError(f"{name} routing is for hypercubes, and {network.name} is not one")
+        if not network.regular:
+            wiring = _wiring(network)
+            return with_vcs(wiring, name, first_living_bit(wiring, _DIMENSION_ORDERS[name]), vcs)
+    if name in _DIMENSION_ORDERS or name == "adaptive" or (name == "shortest" and network.grid):
+        return _by_arithmetic(network, name, vcs)
+    wiring = _wiring(network)
+    if name != "destination-tag":
+        return _by_order(wiring, name, vcs)
+    if not network.stages:
+        raise InputError(f"{name} routing is for multistage networks; {network.name} is not one")
+    return with_vcs(wiring, name, destination_tag(wiring), vcs)
+
+
+def reroute(built: Network, faulty: Network) -> Routing:
+    """Tables for hardware that was built as `built`, once it has the further faults of `faulty`.
+
+    They use its VCs and its port numbers. Raises `InputError` if no safe tables are found.
+    """
+    old = routing_for(built)
+    if old.grid:
+        raise InputError(f"{old.name} routing has no tables to load; build with --routing balanced")
+    if faulty.nodes != built.nodes or not set(faulty.links) <= set(built.links):
+        raise InputError(f"{faulty.name} is not {built.name} with more faults")
+    new = _by_order(_wiring(faulty), "balanced", old.vcs)
+    if new.cycle:
+        raise InputError(f"found no safe way round these faults on the one VC of {built.name}")
+    wiring = Wiring(replace(built, failed_nodes=faulty.failed_nodes))
+    numbers = np.array([wiring.number[link[:3]] for link in new.wiring.links], int)
+    return new.rewired(wiring, numbers)
+
+
+def _default(network: Network) -> str:
+    if network.grid and not (network.options.vcs == 1 and _has_rings(network)):
+        return "right-to-left" if network.family == "hypercube" else "dimension-order"
+    return "destination-tag" if network.regular and network.stages else "balanced"
+
+
+def _has_rings(network: Network) -> bool:
+    """A ring of four needs no dateline, since even and odd nodes go half way round opposite ways."""
+    return bool(network.grid and network.grid.wrap and max(network.grid.sides) > 4)
+
+
+def _by_arithmetic(network: Network, name: str, vcs: int | None) -> Routing:
+    grid = network.grid
+    if name == "adaptive" and (grid is None or grid.wrap):
+        raise InputError(
+            f"adaptive routing is for meshes with no fault, and {network.name} is not one; "
+            "leave --routing out"
+        )
+    if grid is None:
+        raise InputError(
+            f"{name} routing is for lines, rings, meshes, tori and hypercubes with no fault, "
+            f"and {network.name} is not one; leave --routing out"
+        )
+    dateline = _has_rings(network) and vcs != 1
+    descending = _DIMENSION_ORDERS.get(name, False)
+    grid = replace(grid, descending=descending, adaptive=name == "adaptive", dateline=dateline)
+    return GridRouting(network, name, vcs or 1 + dateline, grid)
+
+
+def _by_order(wiring: Wiring, name: str, vcs: int | None) -> TableRouting:
+    most = {"balanced": MOST_VCS, "shortest": limits.VCS, "updown": 1}[name]
+    counts = [vcs] if vcs else range(1, most + 1)
+    routing = layered(wiring, name, counts, detours=name != "shortest")
+    if routing is None:
+        routing = with_vcs(wiring, name, destination_tag(wiring), counts[-1])
+        if name != "shortest":
+            routing.advice = (
+                "its one-way links leave no routing on one VC that could be found, "
+                "and --vcs 2 always has one"
+            )
+    return routing
+
+
+def _wiring(network: Network) -> Wiring:
+    """The arrays for a routing by tables, if those are within the limits."""
+    wiring = Wiring(network)
+    entries = wiring.routers * len(wiring.home)
+    channels = max(map(len, network.outgoing)) * (network.options.vcs or 1)
+    what = f"{network.name} routes by tables, so its"
+    limits.within(f"{what} routers times destinations", entries, limits.TABLE_ENTRIES, 0)
+    limits.within(f"{what} degree times VCs", channels, limits.ROUTER_CHANNELS, 0)
+    return wiring

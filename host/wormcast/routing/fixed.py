@@ -1,0 +1,60 @@
+"""VCs for routes whose links are already chosen."""
+
+import numpy as np
+
+from wormcast.routing.acyclic import Acyclic, find_cycle
+from wormcast.routing.relation import NOWHERE
+from wormcast.routing.tables import Rows, TableRouting
+from wormcast.routing.wiring import Array, Wiring
+
+
+def with_vcs(wiring: Wiring, name: str, links: Array, vcs: int | None) -> TableRouting:
+    """Route by `links`, which gives each router's link for each column, on as few VCs as found.
+
+    Given too few VCs, the routes share the first, and the proof decides. Spare ones are dealt out
+    by destination.
+    """
+    links = links.astype(np.int16)
+    plain = TableRouting(name, Rows.plain(wiring, 1), links)
+    for routes in plain.routes():
+        links[:, routes.columns] = np.where(
+            np.isfinite(routes.cycles()), routes.entries.reshape(routes.shape), NOWHERE
+        )
+    if vcs == 1:
+        return plain
+    layers = _layers(plain) if find_cycle(plain.dependencies()) else np.zeros_like(links)
+    needed = int(layers.max(initial=0)) + 1
+    vcs = vcs or needed
+    spread = max(1, vcs // needed)
+    lane = np.arange(links.shape[1], dtype=np.int16) % spread
+    vc = np.maximum(0, min(needed, vcs) - 1 - layers) * spread + lane
+    entries = np.where(links >= 0, links * vcs + vc, links).astype(np.int16)
+    return plain if vcs == 1 else TableRouting(name, Rows.plain(wiring, vcs), entries)
+
+
+def _layers(plain: TableRouting) -> Array:
+    """For each entry, how often its route has yet to climb to a higher VC.
+
+    The last VC takes as many turns as close no cycle, the commonest first, and with them the end
+    of every route. The VC before it does the same for what is left.
+    """
+    links = len(plain.wiring.links)
+    layers = np.zeros_like(plain.entries)
+    batches = [(routes, *routes.turns()) for routes in plain.routes()]
+    while batches:
+        turns = np.concatenate([first * links + second for _, _, first, second in batches])
+        turns, counts = np.unique(turns, return_counts=True)
+        graph, commonest = Acyclic(), turns[np.argsort(-counts, kind="stable")].tolist()
+        refused = [turn for turn in commonest if not graph.add(*divmod(turn, links))]
+        left = []
+        for routes, states, first, second in batches:
+            blocked = np.zeros(len(routes.entries))
+            blocked[states] = np.isin(first * links + second, refused)
+            earlier = routes.total(blocked) > 0
+            layers[:, routes.columns] += earlier.reshape(routes.shape)
+            beyond = np.zeros(len(earlier), bool)
+            beyond[routes.moving] = earlier[routes.beyond]
+            if (keep := beyond[states]).any():
+                left.append((routes, states[keep], first[keep], second[keep]))
+        batches = left
+    return layers

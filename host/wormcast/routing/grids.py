@@ -1,0 +1,213 @@
+"""Routing by arithmetic. Paths, tables and dependencies all come from `Grid.moves`."""
+
+from dataclasses import replace
+from functools import cache, cached_property
+from itertools import combinations, product
+from math import prod
+
+import numpy as np
+
+from wormcast.routing.acyclic import find_cycle
+from wormcast.routing.relation import EJECT, NOWHERE, Channel, Routing, Stretch
+from wormcast.routing.wiring import Array
+from wormcast.topology.network import Link, Network
+from wormcast_hdl.grid import ACROSS, DOWN, UP, Grid
+
+#: A port and a VC.
+Move = tuple[int, int]
+
+#: The proof tries every router with every destination, up to this size of grid and of one ring.
+_WHOLE_GRID, _WHOLE_RING = 256, 4096
+
+
+class GridRouting(Routing):
+    """Dimension order, with or without datelines, or the negative-first turn model."""
+
+    grid: Grid
+
+    def __init__(self, network: Network, name: str, vcs: int, grid: Grid) -> None:
+        super().__init__(network, name, vcs)
+        self.grid, self.adaptive = grid, grid.adaptive
+        self._strides = [prod(grid.sides[:dimension]) for dimension in range(len(grid.sides))]
+        self._order = sorted(range(len(grid.sides)), reverse=grid.descending)
+        self._ports: dict[int, dict[int, Link]] = {}
+        self._legs: dict[tuple[int, int], list[Move]] = {}
+
+    def path(self, source: int, target: int) -> list[Channel]:
+        grid = self.grid
+        here, there = grid.coordinates(source), grid.coordinates(target)
+        spread = grid.spread(self.vcs)
+        lane = sum(there) % spread
+        order = [d for d in self._order if here[d] != there[d]]
+        if self.adaptive:
+            order.sort(key=lambda d: (grid.sides[d] > 2, grid.sides[d] > 2 and here[d] < there[d]))
+        path = []
+        for d in order:
+            at, end, stride = here[d], there[d], self._strides[d]
+            leg = self._leg(grid.sides[d], end)
+            while at != end:
+                step, late = leg[at]
+                router, source, at = source, source + step * stride, at + step
+                path.append((self._link(router, source), late * spread + lane))
+        return path
+
+    def table(self, router: int, incoming: Channel | None) -> Array:
+        table = np.full(len(self.network.nodes), NOWHERE, np.int16)
+        ports = {self.grid_slot(link): k for k, link in enumerate(self.network.outgoing[router])}
+        for (slot, vc), taken in reversed(self._moves(router).items()):
+            if slot in ports:
+                table[taken] = ports[slot] * self.vcs + vc
+        table[router] = EJECT
+        if incoming:
+            link, vc = incoming
+            occurs = self._moves(link.source).get((self.grid_slot(link), vc), False)
+            table[np.logical_not(occurs)] = NOWHERE
+        return table
+
+    def grid_slot(self, link: Link) -> int:
+        here, there = self.grid.coordinates(link.source), self.grid.coordinates(link.target)
+        return next(
+            slot
+            for slot, (d, direction) in enumerate(self.grid.slots)
+            if there[d] == (here[d] + (direction or 1)) % self.grid.sides[d]
+        )
+
+    def dependencies(self) -> list[tuple[int, int]]:
+        wiring = self.wiring
+        links = np.zeros((len(self.grid.slots), wiring.routers), int)
+        for slot in range(len(links)):
+            found = np.flatnonzero(_neighbours(self.grid, slot)[wiring.source] == wiring.target)
+            links[slot, wiring.source[found]] = found
+        edges: list[tuple[int, int]] = []
+        for ((a, a_vc), (b, b_vc)), routers in taken_turns(self.grid, self.vcs).items():
+            first = links[a, routers] * self.vcs + a_vc
+            second = links[b, _neighbours(self.grid, a)[routers]] * self.vcs + b_vc
+            edges += zip(first.tolist(), second.tolist(), strict=True)
+        return edges
+
+    def unreachable(self) -> list[tuple[int, int]]:
+        return []
+
+    def stretch(self) -> Stretch:
+        return Stretch(1.0, 1.0)
+
+    def busiest(self) -> tuple[Link, int] | None:
+        if self.adaptive or not self.grid.slots:
+            return None
+        loads = []
+        for d, direction in self.grid.slots:
+            side, stride = self.grid.sides[d], self._strides[d]
+            load = _line_load(self._line(side), direction)
+            at = int(load.argmax())
+            ends = at * stride, (at + (direction or 1)) % side * stride
+            loads.append((self._link(*ends), int(load[at]) * len(self.network.nodes) // side))
+        return max(loads, key=lambda entry: entry[1])
+
+    def _find_cycle(self) -> list[Channel] | None:
+        """On a large grid, a cycle would lie in one ring, or would turn in a circle of ports."""
+        if len(self.network.nodes) <= _WHOLE_GRID or self._turns_in_circles():
+            return super()._find_cycle()
+        for side, stride in zip(self.grid.sides, self._strides, strict=True):
+            alike = self._line(min(side, _WHOLE_RING - -side % 4))
+            if _ring_cycle(alike) and (cycle := _ring_cycle(self._line(side))):
+                spread = self.grid.spread(self.vcs)
+                return [(self._link(a * stride, b * stride), vc * spread) for a, b, vc in cycle]
+        return None
+
+    def _turns_in_circles(self) -> bool:
+        """Whether the turns that `moves` takes on small planes can lead back to a port.
+
+        On a mesh, moves that all go up, or all go down, never come back, so they count as one port.
+        """
+        grid, turns = self.grid, set()
+        for dimensions in combinations(range(len(grid.sides)), 2):
+            plane = replace(grid, sides=tuple(min(grid.sides[d], 6) for d in dimensions))
+            ports = [
+                (-1 if grid.adaptive and not grid.wrap and direction else dimensions[d], direction)
+                for d, direction in plane.slots
+            ]
+            taken = taken_turns(plane, 1 + grid.dateline)
+            turns |= {(ports[a], ports[b]) for (a, _), (b, _) in taken if ports[a] != ports[b]}
+        return find_cycle(turns) is not None
+
+    @cached_property
+    def _everywhere(self) -> list[Array]:
+        return self.grid.coordinates(np.arange(len(self.network.nodes)))
+
+    def _moves(self, router: int) -> dict[Move, Array]:
+        """The destinations for which a router offers each move."""
+        moves = self.grid.moves(self.grid.coordinates(router), self._everywhere, self.vcs)
+        return {(slot, vc): taken for slot, vc, taken in moves}
+
+    def _line(self, side: int) -> Grid:
+        return replace(self.grid, sides=(side,))
+
+    def _leg(self, side: int, end: int) -> list[Move]:
+        """From each coordinate of a dimension towards `end`: the change, and the class of VC."""
+        if (side, end) not in self._legs:
+            line, at = self._line(side), np.arange(side)
+            step, late = np.zeros((2, side), int)
+            for slot, vc, taken in line.moves([at], [end], 1 + line.dateline):
+                step[taken], late[taken] = (_neighbours(line, slot) - at)[taken], vc
+            if len(self._legs) * side > 1 << 20:
+                self._legs.clear()
+            self._legs[side, end] = list(zip(step.tolist(), late.tolist(), strict=True))
+        return self._legs[side, end]
+
+    def _link(self, source: int, target: int) -> Link:
+        if source not in self._ports:
+            self._ports[source] = {link.target: link for link in self.network.outgoing[source]}
+        return self._ports[source][target]
+
+
+@cache
+def taken_turns(grid: Grid, vcs: int) -> dict[tuple[Move, Move], Array]:
+    """For each two moves that some flit makes in a row, the routers where it makes the first."""
+    nodes = np.arange(prod(grid.sides), dtype=np.int32)
+    neighbours = [_neighbours(grid, slot) for slot in range(len(grid.slots))]
+    here = grid.coordinates(nodes[:, None])
+    found: dict[tuple[Move, Move], Array] = {}
+    for targets in np.array_split(nodes, 1 + (len(nodes) ** 2 >> 20)):
+        moves = grid.moves(here, grid.coordinates(targets), vcs)
+        offered = {(slot, vc): np.packbits(taken, axis=1) for slot, vc, taken in moves}
+        for first, second in product(offered, repeat=2):
+            both = offered[first] & offered[second][neighbours[first[0]]]
+            if both.any():
+                found[first, second] = both.any(axis=1) | found.get((first, second), False)
+    return {turn: np.flatnonzero(where) for turn, where in found.items()}
+
+
+def _neighbours(grid: Grid, slot: int) -> Array:
+    """The router beyond a port of each router, as if every dimension wrapped."""
+    dimension, direction = grid.slots[slot]
+    nodes = np.arange(prod(grid.sides)).reshape(grid.sides[::-1])
+    return np.roll(nodes, -(direction or 1), axis=-1 - dimension).ravel()
+
+
+@cache
+def _ring_cycle(line: Grid) -> list[tuple[int, int, int]] | None:
+    """A cycle of (from, to, class of VC) in a grid of one dimension."""
+    beyond = [_neighbours(line, slot).tolist() for slot in range(len(line.slots))]
+    return find_cycle(
+        ((at, beyond[a][at], a_vc), (beyond[a][at], beyond[b][beyond[a][at]], b_vc))
+        for ((a, a_vc), (b, b_vc)), routers in taken_turns(line, 1 + line.dateline).items()
+        for at in routers.tolist()
+    )
+
+
+def _line_load(line: Grid, direction: int) -> Array:
+    """The pairs that leave each router of one dimension in a direction."""
+    (side,) = line.sides
+    at, slot = np.arange(side), line.slots.index((0, direction))
+    # A router whose targets that way are the next `reach` adds reach, reach - 1, ... 1 to the links.
+    reach = np.zeros(side, int)
+    for targets in np.array_split(at, 1 + (side**2 >> 20)):
+        moves = line.moves([at[:, None]], [targets], 1 + line.dateline)
+        reach += sum(taken.sum(axis=1) for port, _, taken in moves if port == slot)
+    way = {UP: 1, ACROSS: 1, DOWN: -1}[direction]
+    reach, bends = reach[::way], np.zeros(3 * side, int)
+    bends[at] += reach
+    bends[at + 1] -= reach + 1
+    np.add.at(bends, at + reach + 1, 1)
+    load: Array = bends.cumsum().cumsum().reshape(3, side).sum(axis=0)
+    return load[::way]

@@ -1,0 +1,86 @@
+"""What every routing offers to the hardware, the planners and the proof."""
+
+from abc import ABC, abstractmethod
+from functools import cached_property
+from typing import NamedTuple, TypeAlias
+
+from wormcast.routing.acyclic import find_cycle
+from wormcast.routing.wiring import Array, Wiring
+from wormcast.topology.network import Link, Network
+from wormcast_hdl.grid import Grid
+
+#: Table entries: the flit has arrived; the destination is unreachable or cannot occur here.
+EJECT, NOWHERE = -1, -2
+
+#: One VC of one link.
+Channel: TypeAlias = tuple[Link, int]
+
+
+class Stretch(NamedTuple):
+    """The cycles of the routes, over those of the shortest paths."""
+
+    #: Of all pairs of endpoints together.
+    mean: float
+    #: Of the worst pair.
+    worst: float
+
+
+class Routing(ABC):
+    """A relation from (router, incoming channel, destination endpoint) to outgoing channels."""
+
+    #: Set when the hardware routes by arithmetic, and needs no tables.
+    grid: Grid | None = None
+    #: Whether a flit may have a choice. `path` and `table` then give the first one.
+    adaptive = False
+    #: What to do if the proof fails.
+    advice = "give it more VCs, or leave --vcs out"
+
+    def __init__(self, network: Network, name: str, vcs: int) -> None:
+        self.network, self.name, self.vcs = network, name, vcs
+
+    @cached_property
+    def wiring(self) -> Wiring:
+        return Wiring(self.network)
+
+    @abstractmethod
+    def path(self, source: int, target: int) -> list[Channel]:
+        """The channels from one endpoint to another. Raises `InputError` if there is no route."""
+
+    @abstractmethod
+    def table(self, router: int, incoming: Channel | None) -> Array:
+        """For each endpoint, `k * vcs + vc` for link `k` of the router, `EJECT` or `NOWHERE`.
+
+        `incoming` is `None` for a flit that an endpoint of this router injects.
+        """
+
+    @abstractmethod
+    def dependencies(self) -> list[tuple[int, int]]:
+        """Each pair of channels that some flit takes in a row, numbered as in `Wiring`."""
+
+    @abstractmethod
+    def unreachable(self) -> list[tuple[int, int]]:
+        """The pairs of working endpoints that have no route."""
+
+    @abstractmethod
+    def stretch(self) -> Stretch:
+        """How much longer the routes are than they need be."""
+
+    @abstractmethod
+    def busiest(self) -> tuple[Link, int] | None:
+        """The link that most pairs of endpoints use, and how many; `None` if that is not fixed."""
+
+    def grid_slot(self, link: Link) -> int:
+        """The index in `grid.slots` of the port by which a link leaves."""
+        raise TypeError(f"{self.name} is not a grid routing")
+
+    @cached_property
+    def cycle(self) -> list[Channel] | None:
+        """Channels that can each wait for the next, in a circle."""
+        return self._find_cycle()
+
+    def _find_cycle(self) -> list[Channel] | None:
+        cycle = find_cycle(self.dependencies())
+        return [self.channel(number) for number in cycle] if cycle else None
+
+    def channel(self, number: int) -> Channel:
+        return self.wiring.links[number // self.vcs], number % self.vcs

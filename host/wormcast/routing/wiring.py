@@ -1,0 +1,65 @@
+"""A network's links and destinations as arrays."""
+
+from functools import cached_property
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wormcast.topology.network import Link, Network
+
+Array: TypeAlias = NDArray[Any]
+
+#: Up to this many endpoints have routes of their own. Beyond it, those of a router share theirs.
+_SEPARATE_ROUTES = 1024
+#: Up to this many routers, finding distances takes less time than importing SciPy.
+_SMALL = 300
+
+
+class Wiring:
+    """Numbers the links router by router. Channel `link * vcs + vc` is one VC of a link."""
+
+    def __init__(self, network: Network) -> None:
+        self.network = network
+        self.routers = len(network.nodes)
+        self.links: list[Link] = [link for links in network.outgoing for link in links]
+        self.source, self.target, _, self.latency = np.array(self.links, int).reshape(-1, 4).T
+        #: The number of each router's first link.
+        self.first = np.searchsorted(self.source, np.arange(self.routers + 1))
+
+        homes = np.array(network.endpoints, int)
+        live = np.array(network.live, int)
+        #: The working endpoints of each router.
+        self.senders = np.bincount(homes[live], minlength=self.routers)
+        #: The router of each column of a table, and the column of each endpoint.
+        self.home, self.column = homes, np.arange(len(homes))
+        if len(homes) > _SEPARATE_ROUTES and not network.options.table:
+            self.home, self.column = np.unique(homes, return_inverse=True)
+        #: The working endpoints of each column.
+        self.receivers = np.bincount(self.column[live], minlength=len(self.home))
+
+    @cached_property
+    def number(self) -> dict[tuple[int, ...], int]:
+        """The number of each link, by (source, target, parallel)."""
+        return {link[:3]: number for number, link in enumerate(self.links)}
+
+    @cached_property
+    def distances(self) -> Array:
+        """The fewest cycles from each router to each column; infinite if there is no path."""
+        if self.routers > _SMALL:
+            from scipy.sparse.csgraph import dijkstra
+
+            found = dijkstra(self.network.matrix.T, indices=self.home)
+            return np.asarray(found.T, np.float32, order="C")
+        direct = np.full((self.routers, self.routers), np.inf, np.float32)
+        np.minimum.at(direct, (self.source, self.target), self.latency.astype(np.float32))
+        np.fill_diagonal(direct, 0)
+        for via in range(self.routers):
+            np.minimum(direct, direct[:, via, None] + direct[via], out=direct)
+        return direct[:, self.home]
+
+    def batches(self, rows: int, at_least: int = 1) -> list[Array]:
+        """The columns, dealt into batches small enough for `rows` rows of them to stay in cache."""
+        columns = len(self.home)
+        count = min(columns, max(at_least, rows * columns >> 18))
+        return [np.arange(start, columns, count) for start in range(count)]
