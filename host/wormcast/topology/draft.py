@@ -4,10 +4,12 @@ import re
 import warnings
 from collections import Counter
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 from wormcast import limits
 from wormcast.errors import InputError
+from wormcast.topology.names import first_few
 from wormcast.topology.network import Link, Network
 
 
@@ -20,16 +22,19 @@ class Draft:
         self.routers: dict[str, int] = {}
         #: The router of each named endpoint.
         self.endpoints: dict[str, str] = {}
+        self.default_endpoints = 1
+        #: A second name for some of the routers.
+        self.aliases: dict[str, str] = {}
         self.links: list[tuple[str, str, int]] = []
         self.loops: list[str] = []
 
     def router(self, name: str, endpoints: Any = None) -> None:
-        """Add a router, or set the number of its endpoints, which starts as one."""
+        """Add a router, or set the number of its endpoints."""
         if name not in self.routers:
             if not name.strip():
                 raise InputError("a node needs a name")
             limits.within("the number of routers", len(self.routers) + 1, limits.NODES)
-            self.routers[name] = 1
+            self.routers[name] = self.default_endpoints
         if endpoints is not None:
             self.routers[name] = limits.within("endpoints", _whole(endpoints), limits.DEGREE, 0)
 
@@ -37,7 +42,10 @@ class Draft:
         """Add a link, beside any that is there."""
         self.router(source)
         self.router(target)
-        latency = limits.within("latency", _whole(latency), limits.LATENCY)
+        try:
+            latency = latency_of(latency)
+        except InputError as error:
+            raise InputError(f"the link from {source} to {target}: {error}") from None
         if source == target:
             self.loops.append(source)
             return
@@ -45,6 +53,23 @@ class Draft:
         if two_way:
             self.links.append((target, source, latency))
         limits.within("the number of links", len(self.links), limits.LINKS)
+
+    def endpoint(self, name: str, router: str) -> None:
+        """Add an endpoint that has a name of its own."""
+        if self.endpoints.setdefault(name, router) != router:
+            raise InputError(f"node {name} is on both router {self.endpoints[name]} and {router}")
+        limits.within("the number of endpoints", len(self.endpoints), limits.NODES)
+
+    def add(self, network: Network, latency: int | None) -> None:
+        """Add the routers and links of a network, perhaps with another latency."""
+        names, counts = network.nodes, Counter(network.endpoints)
+        for position, name in enumerate(names):
+            self.router(name, counts[position])
+        self.aliases.update(zip(names, network.aliases, strict=False))
+        for link in network.links:
+            self.link(
+                names[link.source], names[link.target], latency or link.latency, two_way=False
+            )
 
     def pair_up(self) -> None:
         """Give each link that has none a way back, of the same latency."""
@@ -58,8 +83,7 @@ class Draft:
     def finish(self) -> Network:
         """The network. Names that are all numbers are sorted; others keep their order."""
         if self.loops:
-            nodes = list(dict.fromkeys(self.loops))
-            shown = ", ".join(nodes[:5]) + (", ..." if len(nodes) > 5 else "")
+            shown = ", ".join(first_few(list(dict.fromkeys(self.loops))))
             warnings.warn(f"{self.name}: left out the self-loop at {shown}", stacklevel=2)
         nodes = _ordered(self.routers)
         position = {name: number for number, name in enumerate(nodes)}
@@ -72,7 +96,13 @@ class Draft:
             shared = len(set(endpoints)) < len(endpoints)
             names = [str(e) if shared else nodes[router] for e, router in enumerate(endpoints)]
         links = ((position[a], position[b], latency) for a, b, latency in self.links)
-        return assemble(self.name, nodes, links, endpoints, names)
+        network = assemble(self.name, nodes, links, endpoints, names)
+        aliases = tuple(self.aliases.get(name, name) for name in nodes)
+        return (
+            replace(network, aliases=aliases)
+            if len({*aliases}) == len(nodes) and self.aliases
+            else network
+        )
 
 
 def assemble(
@@ -86,7 +116,7 @@ def assemble(
     nodes, endpoints, endpoint_names = tuple(nodes), tuple(endpoints), tuple(endpoint_names)
     for what, names in ("routers", nodes), ("endpoints", endpoint_names):
         if not names:
-            raise InputError(f"the network has no {what}")
+            raise InputError(f"{name} has no {what}")
         limits.within(f"the number of {what}", len(names), limits.NODES)
         if len(set(names)) < len(names):
             raise InputError(f"two {what} are named {Counter(names).most_common(1)[0][0]!r}")
@@ -114,6 +144,11 @@ def assemble(
     return Network(name, nodes, tuple(sorted(made)), endpoints, endpoint_names)
 
 
+def latency_of(value: Any) -> int:
+    """A link's latency, as a file gives it."""
+    return limits.within("latency", _whole(value), limits.LATENCY)
+
+
 def _ordered(names: Iterable[str]) -> list[str]:
     names = list(names)
     numbered = all(re.fullmatch("-?[0-9]{1,18}", name) for name in names)
@@ -123,7 +158,7 @@ def _ordered(names: Iterable[str]) -> list[str]:
 def _whole(value: Any) -> Any:
     """`2.0` and `"2"` as 2. Anything else is left for the caller to refuse."""
     try:
-        number = float(value)
+        number = float(re.sub(",0{1,2}$", "", value) if isinstance(value, str) else value)
     except (TypeError, ValueError, OverflowError):
         return value
     return int(number) if number.is_integer() and not isinstance(value, bool) else value

@@ -6,14 +6,23 @@ from collections.abc import Iterable
 from typing import Any
 
 from wormcast.topology.draft import Draft
-from wormcast.topology.names import name_of
+from wormcast.topology.names import first_few, name_of
 from wormcast.topology.network import Network
 
+#: What NetworkX's readers raise for a malformed file, besides their own error.
+PARSE_ERRORS = (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError)
 
-def from_graph(graph: Any) -> Network:
-    """A directed graph's links are one-way. Edges may have a `latency`, and nodes `endpoints`."""
-    draft = Draft(str(graph.name or "graph"))
-    names = dict(zip(graph, distinct(draft.name, map(name_of, graph)), strict=True))
+
+def from_graph(graph: Any, name: str, *, labelled: bool = False) -> Network:
+    """A directed graph's links are one-way. Edges may have a `latency`, and nodes `endpoints`.
+
+    If `labelled`, a node's `label` or `name` is its name, and its id a second name.
+    """
+    draft = Draft(name)
+    labels = (_label(data) if labelled else "" for _, data in graph.nodes(data=True))
+    given = (label or name_of(node) for node, label in zip(graph, labels, strict=True))
+    names = dict(zip(graph, _distinct(name, given), strict=True))
+    draft.aliases = {names[node]: name_of(node) for node in graph if labelled}
     for node, endpoints in graph.nodes(data="endpoints"):
         draft.router(names[node], endpoints)
     for source, target, latency in graph.edges(data="latency", default=1):
@@ -21,7 +30,14 @@ def from_graph(graph: Any) -> Network:
     return draft.finish()
 
 
-def distinct(owner: str, labels: Iterable[str]) -> list[str]:
+def _label(data: dict[str, Any]) -> str:
+    words = (
+        str(data[key]).split() for key in ("label", "Label", "name") if data.get(key) is not None
+    )
+    return " ".join(next(words, []))
+
+
+def _distinct(owner: str, labels: Iterable[str]) -> list[str]:
     """The labels, with `#2`, `#3` and so on after those that repeat."""
     names = list(labels)
     taken, renamed = set(names), []
@@ -35,6 +51,6 @@ def distinct(owner: str, labels: Iterable[str]) -> list[str]:
             names[position] = name
             renamed.append(name)
     if renamed:
-        shown = ", ".join(renamed[:5]) + (", ..." if len(renamed) > 5 else "")
+        shown = ", ".join(first_few(renamed))
         warnings.warn(f"{owner}: repeated names became {shown}", stacklevel=2)
     return names

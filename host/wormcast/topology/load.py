@@ -35,17 +35,24 @@ def network(
     )
 
 
+def is_path(text: str) -> bool:
+    """Whether text names a file, by having a folder or an extension."""
+    return re.search(r"[/\\]|\.[A-Za-z]", text) is not None
+
+
 def _plain(spec: Any) -> Network:
     if isinstance(spec, Network):
         return spec
-    if isinstance(spec, str) and not re.search(r"[/\\]|\.[A-Za-z]", spec):
+    if isinstance(spec, str) and not is_path(spec):
         from wormcast.topology.families import family
 
         return family(spec)
     if isinstance(spec, str | PathLike):
-        raise InputError(f"cannot read {Path(spec)} yet")
+        from wormcast.topology.formats import read
+
+        return read(Path(spec))
     if hasattr(spec, "is_directed"):
         from wormcast.topology.graphs import from_graph
 
-        return from_graph(spec)
+        return from_graph(spec, str(spec.name or "graph"))
     raise InputError(f"a network is a family, a path or a NetworkX graph, not {spec!r}")

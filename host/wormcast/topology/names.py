@@ -134,8 +134,9 @@ class Names:
                 last = "".join(f"{axis}{side - 1}" for axis, side in corners)
                 hint += f", or {first} to {last}"
         else:
-            shown = names if len(names) <= 8 else [*names[:6], "...", names[-1]]
-            hint = f"they are {', '.join(shown)} (or @0 to @{len(names) - 1} by position)"
+            hint = (
+                f"they are {', '.join(first_few(names))} (or @0 to @{len(names) - 1} by position)"
+            )
             if not text.isdecimal() and (near := get_close_matches(text, names[:2000], n=1)):
                 hint += f"; did you mean {near[0]!r}?"
         return InputError(f"{self.owner} has no {self.kind} {text.strip()!r}: {hint}")
@@ -160,3 +161,8 @@ class Names:
 def name_of(node: object) -> str:
     """The name of a graph's node: `(2, 3)` becomes `2,3`."""
     return ",".join(map(name_of, node)) if isinstance(node, tuple) else str(node)
+
+
+def first_few(words: Sequence[str]) -> Sequence[str]:
+    """A list short enough for a message."""
+    return words if len(words) <= 8 else [*words[:7], f"{len(words) - 7} more"]

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from heapq import heappop, heappush
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from wormcast.errors import InputError
+from wormcast.topology.names import first_few
 
 if TYPE_CHECKING:
     from wormcast.topology.network import Network
@@ -38,7 +39,7 @@ def distances(network: Network, router: int, towards: bool, hops: bool) -> list[
 def parts(network: Network) -> list[list[int]]:
     """The sets of working routers that can all reach each other, by their first router."""
     working = sorted(set(range(len(network.nodes))) - set(network.failed_nodes))
-    if network.regular or not working:
+    if network.grid or not working:
         return [working] if working else []
     searches = (distances(network, working[0], towards, True) for towards in (False, True))
     if all(found.count(-1) == len(network.failed_nodes) for found in searches):
@@ -58,17 +59,33 @@ def diameter(network: Network) -> int | None:
         return None
     if network.regular:
         return max(max(distances(network, r, False, True)) for r in _outermost(network))
-    from scipy.sparse.csgraph import dijkstra
+    return _searched_diameter(network.matrix[network.parts[0]][:, network.parts[0]])
 
-    working = network.parts[0]
-    return max(
-        int(
-            dijkstra(network.matrix, indices=working[at : at + 64], unweighted=True)[
-                :, working
-            ].max()
-        )
-        for at in range(0, len(working), 64)
-    )
+
+def _searched_diameter(matrix: Any) -> int:
+    """Search from a few routers, then from those whose eccentricity may still be the greatest.
+
+    The bound is the triangle inequality: ecc(v) <= d(v, w) + ecc(w) for any w.
+    """
+    import numpy as np
+    from scipy.sparse.csgraph import breadth_first_order, dijkstra
+
+    lower, upper = np.zeros(matrix.shape[0]), np.full(matrix.shape[0], np.inf)
+    for turn in range(16):
+        router = upper.argmax() if turn % 2 else np.where(lower < upper, lower, np.inf).argmin()
+        away, back = (dijkstra(m, indices=router, unweighted=True) for m in (matrix, matrix.T))
+        lower = np.maximum.reduce([lower, back, away.max() - away])
+        upper = np.minimum(upper, back + away.max())
+    longest = int(lower.max())
+    for router in np.argsort(-upper):
+        if upper[router] <= longest:
+            break
+        order, before = breadth_first_order(matrix, router)
+        last, hops = order[-1], 0
+        while last != router:
+            last, hops = before[last], hops + 1
+        longest = max(longest, hops)
+    return longest
 
 
 def _outermost(network: Network) -> list[int]:
@@ -103,12 +120,8 @@ def require_reachable(network: Network, sources: Iterable[int], targets: Iterabl
 def describe_parts(network: Network) -> str:
     """Such as `2 parts: {0, 1, 2} and {3}`."""
     shown = [
-        "{" + ", ".join(_first([network.nodes[router] for router in part], 8)) + "}"
+        "{" + ", ".join(first_few([network.nodes[router] for router in part])) + "}"
         for part in network.parts
     ]
-    *others, last = _first(shown, 8)
+    *others, last = first_few(shown)
     return f"{len(shown)} parts: {', '.join(others)} and {last}"
-
-
-def _first(words: Sequence[str], most: int) -> Sequence[str]:
-    return words if len(words) <= most else [*words[: most - 1], f"{len(words) - most + 1} more"]

@@ -1,0 +1,68 @@
+"""GraphML, read by NetworkX."""
+
+import warnings
+from pathlib import Path
+from xml.etree import ElementTree
+
+from wormcast.errors import InputError
+from wormcast.rows import read_bytes
+from wormcast.topology.graphs import PARSE_ERRORS, from_graph
+from wormcast.topology.network import Network
+
+_NAMESPACE = "{http://graphml.graphdrawing.org/xmlns}"
+
+
+def read_graphml(path: Path) -> Network:
+    import networkx as nx
+
+    data = read_bytes(path).lstrip()
+    try:
+        root = ElementTree.fromstring(data)
+        two_way = _flatten(root)
+        with warnings.catch_warnings(action="ignore"):
+            graph = nx.parse_graphml(ElementTree.tostring(root), force_multigraph=True)
+    except (ElementTree.ParseError, nx.NetworkXError, *PARSE_ERRORS) as error:
+        raise InputError(f"{path} is not valid GraphML: {error}") from None
+    for _, attributes in graph.nodes(data=True):
+        attributes.update(graph.graph["node_default"] | attributes)
+    for source, target, key, attributes in list(graph.edges(keys=True, data=True)):
+        attributes.update(graph.graph["edge_default"] | attributes)
+        if two_way[key]:
+            graph.add_edges_from([(target, source, -1 - key, attributes)])
+    return from_graph(graph, path.name, labelled=True)
+
+
+def _flatten(root: ElementTree.Element) -> list[bool]:
+    """Make the first graph flat and directed, with numbered edges, and say which were two-way.
+
+    NetworkX would merge edges that share an id, lose nested graphs, and refuse mixed directions.
+    """
+    for element in root.iter():
+        if not element.tag.startswith("{"):
+            element.tag = _NAMESPACE + element.tag
+    top = root.find(f"{_NAMESPACE}graph")
+    if top is None:
+        raise ValueError("it has no graph")
+    if top.find(".//{*}hyperedge") is not None:
+        raise ValueError("a hyperedge is not a link")
+    edges: list[ElementTree.Element] = []
+    two_way = []
+    for graph in top.iter(f"{_NAMESPACE}graph"):
+        default = str(graph.get("edgedefault", top.get("edgedefault")) == "directed").lower()
+        for edge in graph.findall("{*}edge"):
+            if not edge.get("source") or not edge.get("target"):
+                raise ValueError(f"edge {len(edges) + 1} lacks a source or a target")
+            two_way.append(edge.attrib.pop("directed", default) not in ("true", "1"))
+            edge.set("id", str(len(edges)))
+            edges.append(edge)
+    ends = {edge.get(end) for edge in edges for end in ("source", "target")}
+    nodes = [
+        n for n in top.findall(".//{*}node") if n.find("{*}graph") is None or n.get("id") in ends
+    ]
+    for node in nodes:
+        if not node.get("id"):
+            raise ValueError("a node has no id")
+        node.attrib.pop("yfiles.foldertype", None)
+    top[:] = nodes + edges
+    top.set("edgedefault", "directed")
+    return two_way

@@ -1,0 +1,206 @@
+"""Wormcast's own format: a network with its hardware options, groups and faults."""
+
+import tomllib
+from bisect import bisect_left
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from wormcast import limits
+from wormcast.errors import InputError, unknown
+from wormcast.rows import read_text
+from wormcast.topology.draft import Draft, latency_of
+from wormcast.topology.load import is_path, network
+from wormcast.topology.network import Network
+
+_SHAPE = ("nodes", "links", "endpoints", "latency")
+_OPTIONS = ("width", "depth", "vcs", "ports", "routing", "groups")
+_KEYS = ("network", *_SHAPE, *_OPTIONS, "fail_nodes", "fail_links")
+
+
+def read_toml(path: Path) -> Network:
+    return _File(path, ()).network()
+
+
+class _File:
+    """A parsed file, which can say on what line a value stands."""
+
+    def __init__(self, path: Path, named_by: tuple[Path, ...]) -> None:
+        self.path, self.text = path, read_text(path)
+        self.chain = (*named_by, path.resolve())
+        try:
+            self.values = _parse(self.text)
+        except (ValueError, RecursionError) as error:
+            raise InputError(f"{path} is not valid TOML: {error}") from None
+
+    def network(self) -> Network:
+        for key in self.values:
+            with self.at(key):
+                _known(key, _KEYS)
+        result = self.base()
+        if result is None or any(key in self.values for key in _SHAPE):
+            result = self.reshaped(result)
+        for key in _OPTIONS:
+            with self.at(key) as value:
+                if key == "groups" and value is not None:
+                    value = [_nodes(group) for group in _list(value)]
+                if key == "routing" and isinstance(value, str) and is_path(value):
+                    value = self.beside(value)
+                result = result.with_options(**{key: value})
+        with self.at("fail_nodes") as nodes:
+            result = result.with_faults(nodes=None if nodes is None else _nodes(nodes))
+        with self.at("fail_links") as links:
+            links = [links] if isinstance(links, str) else _list(links)
+            return result.with_faults(links=map(_nodes, links))
+
+    def base(self) -> Network | None:
+        """The family or the file that this one builds on."""
+        with self.at("network") as spec:
+            if spec is None:
+                return None
+            if not isinstance(spec, str):
+                raise InputError('expected a family or a file, such as network = "mesh:4x4"')
+            if not is_path(spec):
+                return network(spec)
+            path = self.beside(spec)
+            if path.suffix.lower() != ".toml":
+                return network(path)
+            named = _File(path, self.chain)
+            if named.chain[-1] in self.chain or len(self.chain) > 16:
+                raise InputError("the files name each other in a loop, or more than 16 deep")
+            return named.network()
+
+    def reshaped(self, base: Network | None) -> Network:
+        """The file's own routers and links, added to those of `base`."""
+        draft = Draft(self.path.name)
+        with self.at("latency") as latency:
+            latency = None if latency is None else latency_of(latency)
+        with self.at("endpoints") as each:
+            each = None if each is None else limits.within("endpoints", each, limits.DEGREE, 0)
+        if base is not None:
+            with self.at("network"):
+                if base.failed_nodes or base.failed_links or base.options.groups:
+                    raise InputError(f"{base.name} has faults or groups, so it cannot be reshaped")
+                draft.add(base, latency)
+        if each is not None:
+            draft.default_endpoints = each
+            draft.routers = dict.fromkeys(draft.routers, each)
+        self.add_nodes(draft)
+        self.add_links(draft, base, latency or 1)
+        result = draft.finish()
+        if base is None:
+            return result
+        return replace(result, options=base.options)
+
+    def add_nodes(self, draft: Draft) -> None:
+        with self.at("nodes") as nodes:
+            if isinstance(nodes, int):
+                nodes = list(range(limits.within("nodes", nodes, limits.NODES)))
+            nodes = _list(nodes)
+        seen = set()
+        for index, node in enumerate(nodes):
+            with self.at("nodes", index):
+                entry = _table(
+                    node if isinstance(node, dict) else {"name": node}, "name", "endpoints"
+                )
+                if (name := _name(entry.get("name"), "name")) in seen:
+                    raise InputError(f"two nodes are named {name!r}")
+                seen.add(name)
+                draft.router(name, entry.get("endpoints"))
+
+    def add_links(self, draft: Draft, base: Network | None, latency: int) -> None:
+        def router(name: str) -> str:
+            """Once nodes have been declared, a new name in a link is a mistake."""
+            if name in draft.routers or (base is None and "nodes" not in self.values):
+                return name
+            if base is not None:
+                return base.nodes[base.router(name)]
+            raise unknown("node", name, list(draft.routers)[:50])
+
+        with self.at("links") as links:
+            links = _list(links)
+        for index, link in enumerate(links):
+            with self.at("links", index):
+                if isinstance(link, list) and len(link) in (2, 3):
+                    link = dict(zip(("from", "to", "latency"), link, strict=False))
+                if not isinstance(link, dict):
+                    raise InputError(f"a link is [from, to] or a table, not {link!r}")
+                link = _table(link, "from", "to", "latency", "one_way", "count")
+                source, target = (router(_name(link.get(end), end)) for end in ("from", "to"))
+                if not isinstance(one_way := link.get("one_way", False), bool):
+                    raise InputError(f"one_way must be true or false, not {one_way!r}")
+                for _ in range(limits.within("count", link.get("count", 1), limits.DEGREE)):
+                    draft.link(source, target, link.get("latency", latency), two_way=not one_way)
+
+    def beside(self, name: str) -> Path:
+        return self.path.parent / name.replace("\\", "/")
+
+    @contextmanager
+    def at(self, key: str, index: int | None = None) -> Iterator[Any]:
+        """Give a key's value, and put its line (or that of one entry) before any error."""
+        try:
+            yield self.values.get(key)
+        except InputError as error:
+            raise InputError(f"{self.path}, line {self.line(key, index)}: {error}") from None
+
+    def line(self, key: str, index: int | None) -> int:
+        """tomllib keeps no positions, so find the shortest start of the file with the value."""
+        lines = self.text.split("\n")
+
+        def present(count: int) -> bool:
+            for end in range(count, min(count + 20, len(lines)) + 1):
+                for closing in ("", "]", "]]"):
+                    try:
+                        value = _parse("\n".join([*lines[:end], closing])).get(key)
+                    except (ValueError, RecursionError):
+                        continue
+                    if index is not None and isinstance(value, list):
+                        return len(value) > index
+                    return value is not None
+            return True
+
+        return bisect_left(range(len(lines)), True, key=present)
+
+
+def _parse(text: str) -> dict[str, Any]:
+    return _plain_keys(tomllib.loads(text))
+
+
+def _plain_keys(table: dict[str, Any]) -> dict[str, Any]:
+    """`fail-nodes`, as on the command line, is `fail_nodes`."""
+    return {key.lower().replace("-", "_"): value for key, value in table.items()}
+
+
+def _known(key: str, keys: tuple[str, ...]) -> None:
+    if key not in keys:
+        raise unknown("key", key, keys)
+
+
+def _table(table: dict[str, Any], *keys: str) -> dict[str, Any]:
+    table = _plain_keys(table)
+    for key in table:
+        if key in _KEYS and key not in keys:
+            raise InputError(f"put {key} above the first [[table]]")
+        _known(key, keys)
+    return table
+
+
+def _list(value: Any) -> list[Any]:
+    if not isinstance(value, list | None):
+        raise InputError(f"expected a list in [brackets], not {value!r}")
+    return value or []
+
+
+def _name(value: Any, what: str = "node") -> str:
+    """In a file, a number is a name like any other."""
+    if value is None:
+        raise InputError(f"{what!r} is missing")
+    if isinstance(value, bool) or not isinstance(value, int | str):
+        raise InputError(f"a node is a name or a number, not {value!r}")
+    return str(value)
+
+
+def _nodes(value: Any) -> Any:
+    return [_name(node) for node in value] if isinstance(value, list) else _name(value)
