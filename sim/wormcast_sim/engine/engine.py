@@ -1,0 +1,244 @@
+"""The simulator that users of this package drive."""
+
+import gc
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+
+from . import runtime
+from .bank import Bank, Ports
+from .circuit import Port
+from .lower import lower
+from .netlist import RESET, EngineError, elaborate
+from .runtime import Call, Cycle
+from .values import Values, as_array, decode, encode
+from .waveform import Waveform
+from .wires import Wire, connect
+
+_SLICE = 20_000
+"""Frames times cycles between returns to Python, where Ctrl-C is seen."""
+
+_SHORT = 100
+"""So few steps are taken to be set-up, with inputs that the long run will not have."""
+
+
+@contextmanager
+def _no_collection() -> Iterator[None]:
+    """Elaboration makes millions of objects and frees few, so collecting only costs time."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
+
+
+class Engine:
+    """Tiles on one clock. Tile `t` is an instance of the component `kinds[kind_of[t]]`.
+
+    A port is a leaf of a signature, named by its path joined with "__". `names` are the tiles'
+    scopes in the waveform `vcd`. `cycles_hint`, the expected length of the run, lets a long one
+    be compiled from its start; it changes no result.
+    """
+
+    def __init__(
+        self,
+        kinds: Sequence[Any],
+        kind_of: Sequence[int],
+        wires: Iterable[Wire],
+        *,
+        names: Sequence[str] | None = None,
+        vcd: Path | None = None,
+        cycles_hint: int | None = None,
+    ) -> None:
+        self.tiles = len(kind_of)
+        self.cycle = 0
+        if not self.tiles or not set(kind_of) <= set(range(len(kinds))):
+            raise EngineError(f"kind_of must give one of the {len(kinds)} kinds for each tile")
+        if names is not None and len(names) != self.tiles:
+            raise EngineError(f"{len(names)} names for {self.tiles} tiles")
+        with _no_collection():
+            self._banks = [
+                Bank(
+                    lower(elaborate(kinds[kind], probes=vcd is not None)),
+                    np.flatnonzero(np.equal(kind_of, kind)),
+                )
+                for kind in sorted(set(kind_of))
+            ]
+            self._move = connect(self._banks, wires)
+        self._hint = cycles_hint or 0
+        self._slice = max(1, _SLICE // sum(bank.groups for bank in self._banks))
+        self._cycles: dict[tuple[Any, ...], Cycle] = {}
+        self._waveform = None
+        if vcd is not None:
+            names = names or [f"tile{tile}" for tile in range(self.tiles)]
+            self._waveform = Waveform(Path(vcd), self._banks, names)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Finish the waveform."""
+        if self._waveform:
+            self._sample()
+            self._waveform.close()
+            self._waveform = None
+
+    def set(self, port: str, values: Any) -> None:
+        """Hold an input at one value, or at one for each tile. A wire overrides it."""
+        array = as_array(values)
+        if array.shape not in ((), (self.tiles,)):
+            raise EngineError(f"{port} needs one value or {self.tiles}, not {array.shape}")
+        array = np.broadcast_to(array, self.tiles)
+        for bank, found in self._having(port, inputs=True):
+            bank.frames[:, found.slots] = bank.spread(encode(array[bank.tiles], found))
+            bank.note(port)
+
+    def get(self, port: str) -> Values:
+        """A port's settled value on each tile; 0 where a tile lacks it."""
+        having = self._having(port)
+        self._cycle((port,), edge=False)()
+        return self._merge([(bank, found, bank.frames[:, found.slots]) for bank, found in having])
+
+    def step(self, n: int = 1) -> None:
+        self._advance(n, None)
+
+    def run(self, limit: int, until: str | None = None) -> int:
+        """Step until the one-bit output `until` is high on all tiles that have it, but at most
+        `limit` times. Returns the number of steps, which is 0 if it is high already."""
+        if until is not None and any(found.width != 1 for _, found in self._having(until)):
+            raise EngineError(f"{until} is not one bit wide")
+        return self._advance(limit, until)
+
+    def reset(self) -> None:
+        """One cycle of synchronous reset. Memories and `reset_less` registers are not cleared."""
+        self.set(RESET, 1)
+        self.step()
+        self.set(RESET, 0)
+
+    def play(
+        self, inputs: Mapping[str, Any], outputs: Sequence[str] = (), cycles: int | None = None
+    ) -> dict[str, Values]:
+        """For each cycle: set `inputs`, step, and sample `outputs`. Arrays are [cycle, tile].
+
+        An input may also be [cycle] or [cycle, 1], for all tiles. Inputs keep their last value.
+        """
+        arrays = {port: as_array(values) for port, values in inputs.items()}
+        if cycles is None:
+            cycles = max((len(array) for array in arrays.values() if array.ndim), default=0)
+        feeds, traces = [], {}
+        for port, array in arrays.items():
+            if array.shape not in ((cycles,), (cycles, 1), (cycles, self.tiles)):
+                raise EngineError(f"{port} needs shape {cycles, self.tiles}, not {array.shape}")
+            for bank, found in self._having(port, inputs=True):
+                if array.shape[1:] == (self.tiles,):
+                    data = bank.spread(encode(array[:, bank.tiles], found))
+                else:
+                    data = encode(array.reshape(cycles), found)[:, None, :, None]
+                first = found.slots[0] if found.slots else 0
+                feeds.append((bank.frames[:, first : first + len(found.slots)], data))
+        for port in outputs:
+            traces[port] = [
+                (bank, found, np.empty((cycles, *bank.frames[:, found.slots].shape), np.uint8))
+                for bank, found in self._having(port)
+            ]
+        taps = [(b.frames, np.array(p.slots, int), t) for ts in traces.values() for b, p, t in ts]
+        code = tuple(bank.prepare(cycles, arrays) for bank in self._banks)
+        step, settle = self._cycle((), code), self._cycle(tuple(outputs), code, edge=False)
+        try:
+            for cycle in range(cycles):
+                for slots, data in feeds:
+                    slots[...] = data[cycle]
+                self._sample()
+                self._count(step(), code)
+                settle()
+                for frames, wanted, trace in taps:
+                    trace[cycle] = frames[:, wanted]
+        finally:
+            for port in arrays:
+                for bank, _ in self._having(port):
+                    bank.note(port)
+        return {port: self._merge(parts) for port, parts in traces.items()}
+
+    def _having(self, port: str, inputs: bool = False) -> list[tuple[Bank, Port]]:
+        found = [
+            (bank, bank.ports[port])
+            for bank in self._banks
+            if port in (bank.circuit.inputs if inputs else bank.ports)
+        ]
+        if not found:
+            raise EngineError(f"no tile has an {'input' if inputs else 'input or output'} {port}")
+        return found
+
+    def _merge(self, parts: list[tuple[Bank, Port, Values]]) -> Values:
+        decoded = [decode(bank.collect(slots), port) for bank, port, slots in parts]
+        kind = decoded[0].dtype if len({each.dtype for each in decoded}) == 1 else object
+        merged = np.zeros((*decoded[0].shape[:-1], self.tiles), kind)
+        for (bank, _, _), values in zip(parts, decoded, strict=True):
+            merged[..., bank.tiles] = values
+        return merged
+
+    def _count(self, cycles: int, code: tuple[Any, ...]) -> None:
+        self.cycle += cycles
+        for bank, chosen in zip(self._banks, code, strict=True):
+            if chosen is None:
+                bank.interpreted_cycles += cycles
+
+    def _sample(self) -> None:
+        if self._waveform:
+            self._cycle(tuple(name for bank in self._banks for name in bank.ports), edge=False)()
+            self._waveform.sample()
+
+    def _advance(self, limit: int, until: str | None) -> int:
+        start, watched = self.cycle, (until,) if until else ()
+        while (left := start + limit - self.cycle) > 0:
+            cycles = 1 if self._waveform else min(left, self._slice)
+            hinted = self._hint - self.cycle if left > _SHORT else 0
+            expected = max(hinted, 0 if until else left)
+            code = tuple(bank.prepare(expected, ()) for bank in self._banks)
+            if self._waveform and not (until and not self._cycle(watched, edge=False, stop=True)()):
+                self._sample()
+            done = self._cycle(watched, code, stop=bool(until))(cycles)
+            self._count(done, code)
+            if done < cycles:
+                break
+        return self.cycle - start
+
+    def _cycle(
+        self, watched: Ports, code: tuple[Any, ...] = (), edge: bool = True, stop: bool = False
+    ) -> Cycle:
+        """Carry the wires, settle `watched`, `stop` if that is high, and take the clock `edge`."""
+        key = watched, code, edge, stop
+        if key not in self._cycles:
+            banks = [
+                (bank, bool(code) and code[n] is not None) for n, bank in enumerate(self._banks)
+            ]
+            calls: list[Call] = []
+            with _no_collection():
+                if edge or any(bank.follows_wires(watched) for bank in self._banks):
+                    calls += [
+                        c for bank, fast in banks for c in bank.calls(bank.wired_outputs, fast)
+                    ]
+                    calls += self._move
+                calls += [call for bank, fast in banks for call in bank.calls(watched, fast)]
+                if stop:
+                    calls.append(self._all_high(watched[0]))
+                if edge:
+                    calls += [call for bank, fast in banks for call in bank.calls(None, fast)]
+            self._cycles[key] = Cycle(calls)
+        return self._cycles[key]
+
+    def _all_high(self, port: str) -> Call:
+        rows = [
+            (bank.address(group, found.slots[0]), (1 << np.count_nonzero(bank.group == group)) - 1)
+            for bank, found in self._having(port)
+            for group in range(bank.groups)
+        ]
+        return Call(runtime.address("all_high"), 0, np.array(rows, np.int64), len(rows))

@@ -1,0 +1,133 @@
+"""A graph of operations on bytes, simplified and shared as it is built.
+
+A node is one byte in every tile. Nodes 0 to 255 are those constants. A *mask* is a node that is
+always 0 or 255, which is how single bits are held: it selects, and it fits any bit position.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+Node = tuple[Any, ...]
+"""(operation, detail, *operands). The detail is a slot, or a memory port's `Access`."""
+
+TRUE = 255
+CONSTANTS = 256
+
+_FOLD: dict[str, Callable[[int, int], int]] = {
+    "and": operator.and_,
+    "or": operator.or_,
+    "xor": operator.xor,
+    "add": operator.add,
+    "sub": operator.sub,
+    "mul": operator.mul,
+    "mulhigh": lambda a, b: a * b >> 8,
+    "shl": operator.lshift,
+    "shr": operator.rshift,
+    "eq": lambda a, b: -(a == b),
+    "below": lambda a, b: -(a < b),
+}
+_COMMUTATIVE = {"and", "or", "xor", "add", "mul", "mulhigh", "eq"}
+
+
+class Graph:
+    def __init__(self) -> None:
+        self.nodes: list[Node] = [("constant", value) for value in range(CONSTANTS)]
+        self.is_mask = [value in (0, TRUE) for value in range(CONSTANTS)]
+        self.ones = list(range(CONSTANTS))  # the bits of each node that can ever be set
+        self._inverse: dict[int, int] = {}
+        self._known: dict[Node, int] = {}
+
+    def add(self, node: Node, is_mask: bool = False, ones: int = TRUE) -> int:
+        index = self._known.setdefault(node, len(self.nodes))
+        if index == len(self.nodes):
+            self.nodes.append(node)
+            self.is_mask.append(is_mask)
+            self.ones.append(ones)
+        return index
+
+    def invert(self, a: int) -> int:
+        if a < CONSTANTS:
+            return a ^ TRUE
+        if a not in self._inverse:
+            inverse = self.add(("xor", None, a, TRUE), self.is_mask[a])
+            self._inverse[a], self._inverse[inverse] = inverse, a
+        return self._inverse[a]
+
+    def mux(self, select: int, a: int, b: int) -> int:
+        """`a` where the mask `select` is set, else `b`."""
+        if select == TRUE or a == b:
+            return a
+        if select == 0:
+            return b
+        if self._inverse.get(select, select) < select:
+            select, a, b = self._inverse[select], b, a
+        if b in (0, select):
+            return self.op("and", select, a)
+        if a in (TRUE, select):
+            return self.op("or", select, b)
+        if a == 0:
+            return self.op("and", self.invert(select), b)
+        is_mask = self.is_mask[a] and self.is_mask[b]
+        return self.add(("mux", None, select, a, b), is_mask, self.ones[a] | self.ones[b])
+
+    def op(self, name: str, a: int, b: int) -> int:
+        """One of the operations in `_FOLD`. Shifts are by constants."""
+        if a < b and name in _COMMUTATIVE:
+            a, b = b, a
+        if a < CONSTANTS and b < CONSTANTS:
+            return _FOLD[name](a, b) & TRUE
+        x, y = self.ones[a], self.ones[b]
+        is_mask, ones = self.is_mask[a] and self.is_mask[b], TRUE
+        if name == "and":
+            if a == b or (b < CONSTANTS and not x & ~b):
+                return a
+            ones = 0 if self._inverse.get(a) == b else x & y
+        elif name == "or":
+            if a == b or b == 0:
+                return a
+            if b == TRUE or self._inverse.get(a) == b:
+                return TRUE
+            ones = x | y
+        elif name == "xor":
+            if b in (0, TRUE):
+                return self.invert(a) if b else a
+            ones = 0 if a == b else x | y
+        elif name == "eq":
+            if a == b or (b < CONSTANTS and b & ~x):
+                return TRUE if a == b else 0
+            is_mask = True
+        elif name == "below":
+            if a == b or b == 0 or x < b < CONSTANTS:
+                return 0 if a == b or b == 0 else TRUE
+            if (x | y) < 128:
+                name = "less"  # the signed comparison is one instruction on x86
+            is_mask = True
+        elif b == 0:
+            return 0 if name in ("mul", "mulhigh") else a
+        else:
+            is_mask = False
+            if name in ("shl", "shr"):
+                ones = _FOLD[name](x, b) & TRUE
+            elif name == "add":
+                ones = (1 << (x + y).bit_length()) - 1 & TRUE
+        return self.add((name, None, a, b), is_mask, ones) if ones else 0
+
+    def specialised(self, zeros: frozenset[int]) -> tuple["Graph", list[int]]:
+        """The graph when the slots in `zeros` hold 0, and what each node has become."""
+        graph, new = Graph(), list(range(CONSTANTS))
+        for index in range(CONSTANTS, len(self.nodes)):
+            name, detail, *operands = self.nodes[index]
+            operands = [new[each] for each in operands]
+            if name == "mux":
+                new.append(graph.mux(*operands))
+            elif detail is None:
+                new.append(graph.op("below" if name == "less" else name, *operands))
+            elif name == "load" and detail in zeros:
+                new.append(0)
+            elif name == "write" and graph.nodes[operands[0]][2] == 0:
+                new.append(operands[-1])  # never enabled: only the write before it is left
+            else:
+                node = (name, detail, *operands)
+                new.append(graph.add(node, self.is_mask[index], self.ones[index]))
+        return graph, new

@@ -1,0 +1,84 @@
+"""LLVM: the text of each operation on a slot, and machine code from text."""
+
+from functools import cache
+from typing import Any
+
+from .circuit import LANES
+
+V = f"<{LANES} x i8>"
+_FLAGS = f"<{LANES} x i1>"
+_WIDE = f"<{LANES} x i16>"
+
+
+def _compare(test: str) -> str:
+    return f"{{r}}.t = icmp {test} {V} {{0}}, {{1}}\n{{r}} = sext {_FLAGS} {{r}}.t to {V}"
+
+
+def _shift(name: str) -> str:
+    return (
+        f"{{r}}.n = shufflevector {V} {{1}}, {V} poison, <{LANES} x i32> zeroinitializer\n"
+        f"{{r}} = {name} {V} {{0}}, {{r}}.n"
+    )
+
+
+OPERATIONS = {
+    **{n: f"{{r}} = {n} {V} {{0}}, {{1}}" for n in ("and", "or", "xor", "add", "sub", "mul")},
+    "mux": f"{{r}}.t = icmp slt {V} {{0}}, zeroinitializer\n"
+    f"{{r}} = select {_FLAGS} {{r}}.t, {V} {{1}}, {V} {{2}}",
+    "eq": _compare("eq"),
+    "below": _compare("ult"),
+    "less": _compare("slt"),
+    "shl": _shift("shl"),
+    "shr": _shift("lshr"),
+    "mulhigh": f"{{r}}.a = zext {V} {{0}} to {_WIDE}\n{{r}}.b = zext {V} {{1}} to {_WIDE}\n"
+    f"{{r}}.p = mul {_WIDE} {{r}}.a, {{r}}.b\n{{r}}.h = lshr {_WIDE} {{r}}.p, splat (i16 8)\n"
+    f"{{r}} = trunc {_WIDE} {{r}}.h to {V}",
+}
+"""Templates that define `r` from numbered operands. The interpreter and compiler share them."""
+
+
+@cache
+def _binding() -> Any:
+    from llvmlite import binding
+
+    binding.initialize_native_target()
+    binding.initialize_native_asmprinter()
+    return binding
+
+
+def host() -> tuple[str, str, str]:
+    """This machine's triple, processor and features."""
+    llvm = _binding()
+    return (
+        llvm.get_process_triple(),
+        llvm.get_host_cpu_name(),
+        llvm.get_host_cpu_features().flatten(),
+    )
+
+
+def machine(target: tuple[str, str, str]) -> Any:
+    triple, cpu, features = target
+    found = _binding().Target.from_triple(triple)
+    return found.create_target_machine(
+        cpu, features, opt=1, reloc="pic", codemodel="small", jit=True
+    )
+
+
+def assemble(text: str, target: tuple[str, str, str]) -> bytes:
+    """An object file. No pass runs over the IR: the graph is simplified already."""
+    module = _binding().parse_assembly(text)
+    module.triple = target[0]
+    return bytes(machine(target).emit_object(module))
+
+
+class Library:
+    """Machine code in memory, for as long as this object lives."""
+
+    def __init__(self, text: str) -> None:
+        llvm = _binding()
+        self._jit = llvm.create_mcjit_compiler(llvm.parse_assembly(""), machine(host()))
+        self._jit.add_object_file(llvm.ObjectFileRef.from_data(assemble(text, host())))
+        self._jit.finalize_object()
+
+    def address(self, function: str) -> int:
+        return int(self._jit.get_function_address(function))

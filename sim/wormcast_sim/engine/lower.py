@@ -1,0 +1,124 @@
+"""From a netlist to a circuit of bytes."""
+
+from . import memory
+from .circuit import Circuit, Port
+from .memory import State
+from .netlist import EngineError, Netlist, Nets, Op
+from .words import ONE, Word, Words
+
+_BITWISE = {"&": "and", "|": "or", "^": "xor"}
+
+
+def lower(netlist: Netlist) -> Circuit:
+    circuit = Circuit()
+    words = Words(circuit.graph)
+    bits = {0: 0, 1: ONE}
+
+    def lookup(nets: Nets) -> list[int]:
+        try:
+            return [bits[net] for net in nets]
+        except KeyError:
+            raise EngineError("the engine cannot simulate logic that reads the clock") from None
+
+    def state(nets: Nets, init: int) -> State:
+        made = State(circuit, words, len(nets), init)
+        bits.update(zip(nets, made.value, strict=True))
+        return made
+
+    for name, nets in netlist.inputs.items():
+        slots = state(nets, netlist.inits[name]).slots
+        circuit.inputs[name] = Port(len(nets), name in netlist.signed, slots, [])
+    registers = [(state(each.out, each.init), each.data) for each in netlist.registers]
+    reads = [
+        (number, port, state(port.out, 0))
+        for number, each in netlist.memories.items()
+        for port in each.reads
+    ]
+    memories = {n: memory.build(circuit, words, each) for n, each in netlist.memories.items()}
+
+    for op in netlist.ops:
+        ins = [lookup(nets) for nets in op.ins]
+        out = memories[op.detail].read(ins[0], ONE) if op.kind == "read" else _logic(words, op, ins)
+        bits.update(zip(op.out, out, strict=True))
+
+    for register, data in registers:
+        register.take(lookup(data))
+    for number, port, register in reads:
+        address, enable = lookup(port.address), bits[port.enable]
+        row = memories[number].read(address, enable)
+        for write in port.transparent:
+            hit = words.equal(address, lookup(write.address))
+            row = memory.written(words, row, lookup(write.data), lookup(write.enable), hit)
+        register.take(words.mux(enable, row, register.value))
+    for each in memories.values():
+        each.write(lookup)
+    for name, nets in netlist.outputs.items():
+        circuit.outputs[name] = _output(circuit, words, lookup(nets), name in netlist.signed)
+    return circuit
+
+
+def _output(circuit: Circuit, words: Words, word: Word, signed: bool) -> Port:
+    """A byte that is already in a register is read from there."""
+    port = Port(len(word), signed, [], [])
+    pieces = [word[low : low + 8] for low in range(0, len(word), 8)]
+    inputs = sum(len(each.slots) for each in circuit.inputs.values())
+    for piece in pieces:
+        node = words.mask(piece[0]) if len(piece) == 1 else words.pack(piece)
+        name, slot, *operands = circuit.graph.nodes[node]
+        if name != "load" or operands or slot < inputs:
+            slot = circuit.allocate(1)
+            port.stores.append(circuit.store(slot, node))
+        port.slots.append(slot)
+    return port
+
+
+def _logic(words: Words, op: Op, ins: list[list[int]]) -> Word:
+    kind, a, b = op.kind, ins[0], ins[-1]
+    signed = kind[0] == "s"
+    match kind:
+        case "&" | "|" | "^":
+            return words.bitwise(_BITWISE[kind], a, b)
+        case "assign":
+            for (condition,), value in zip(ins[1::2], ins[2::2], strict=True):
+                a = words.mux(condition, value, a)
+            return a
+        case "match":
+            return [words.any([words.match(a, pattern) for pattern in op.detail])]
+        case "~":
+            return words.invert(a)
+        case "b" | "r|":
+            return [words.any(a)]
+        case "r&":
+            return [words.match(a, "1" * len(a))]
+        case "r^":
+            return [words.parity(a)]
+        case "==":
+            return [words.equal(a, b)]
+        case "!=":
+            return words.invert([words.equal(a, b)])
+        case "u<" | "s<":
+            return [words.less(a, b, signed)]
+        case "u>" | "s>":
+            return [words.less(b, a, signed)]
+        case "u>=" | "s>=":
+            return words.invert([words.less(a, b, signed)])
+        case "u<=" | "s<=":
+            return words.invert([words.less(b, a, signed)])
+        case "+":
+            return words.add(a, b)
+        case "-":
+            return words.subtract(a, b) if len(ins) == 2 else words.negate(a)
+        case "*":
+            return words.multiply(a, b)
+        case "u//" | "s//":
+            return words.divide(a, b, signed)[0]
+        case "u%" | "s%":
+            return words.divide(a, b, signed)[1]
+        case "<<":
+            return words.shift_left(a, b)
+        case "u>>" | "s>>":
+            return words.window(a, b, 1, len(a), a[-1] if signed else 0)
+        case "part":
+            stride, signed = op.detail
+            return words.window(a, b, stride, len(op.out), a[-1] if signed else 0)
+    raise EngineError(f"the engine cannot simulate the operator {kind}")

@@ -1,0 +1,142 @@
+"""Memories: shallow ones as registers, deep ones as rows in the frame."""
+
+from collections.abc import Callable
+from itertools import pairwise
+
+from .circuit import ADDRESS_BYTES, Access, Circuit
+from .netlist import EngineError, Memory, Nets
+from .words import Word, Words, constant
+
+SHALLOW = 8
+"""Up to this depth, multiplexing every row in all lanes beats fetching one row a lane."""
+
+Lookup = Callable[[Nets], list[int]]
+
+
+class State:
+    """A word of flip-flops, in pieces that each have a slot."""
+
+    def __init__(self, circuit: Circuit, words: Words, width: int, init: int) -> None:
+        self._circuit, self._words = circuit, words
+        self._pieces: list[tuple[int, int, int]] = []
+        self.value: list[int] = []
+        for low in range(0, width, 8):
+            size, slot = min(8, width - low), circuit.allocate(1)
+            if byte := init >> low & (1 << size) - 1:
+                circuit.init[slot] = 255 if size == 1 else byte
+            self._pieces.append((slot, low, size))
+            self.value += words.bits(circuit.graph.add(("load", slot), size == 1), range(size))
+
+    @property
+    def slots(self) -> list[int]:
+        return [slot for slot, _, _ in self._pieces]
+
+    def take(self, word: Word) -> None:
+        """Become `word` at each clock edge."""
+        for slot, low, size in self._pieces:
+            part = word[low : low + size]
+            node = self._words.mask(part[0]) if size == 1 else self._words.pack(part)
+            self._circuit.edge.append(self._circuit.store(slot, node))
+
+
+def written(words: Words, old: Word, data: Word, enable: Word, hit: int) -> list[int]:
+    """A row after a write, which reaches it if the bit `hit` is set."""
+    new: list[int] = []
+    for low, high in pairwise(_granules(enable)):
+        (select,) = words.bitwise("and", [hit], [enable[low]])
+        new += words.mux(select, data[low:high], old[low:high])
+    return new
+
+
+def _granules(enable: Word) -> list[int]:
+    """Where each run of bits with one enable starts, and the end."""
+    starts = [bit for bit in range(len(enable)) if not bit or enable[bit] != enable[bit - 1]]
+    return [*starts, len(enable)]
+
+
+class Shallow:
+    def __init__(self, circuit: Circuit, words: Words, memory: Memory) -> None:
+        self._words, self._memory = words, memory
+        self._states = [State(circuit, words, memory.width, row) for row in memory.init]
+        self._rows = [state.value for state in self._states]
+        if not memory.writes:
+            self._rows = [constant(row, memory.width) for row in memory.init]
+
+    def read(self, address: Word, enable: int) -> list[int]:
+        width = self._memory.width
+        rows = [bit for row in self._rows for bit in row]
+        return self._words.window(rows, address, width, width, 0)
+
+    def write(self, lookup: Lookup) -> None:
+        words = self._words
+        ports = [[lookup(nets) for nets in port] for port in self._memory.writes]
+        for number, state in enumerate(self._states):
+            row = state.value
+            for address, data, enable in ports:
+                hit = words.equal(address, constant(number, len(address)))
+                row = written(words, row, data, enable, hit)
+            state.take(row)
+
+
+class Deep:
+    """Each run of bits that can be written alone starts a byte of the row."""
+
+    def __init__(self, circuit: Circuit, words: Words, memory: Memory) -> None:
+        self._circuit, self._words, self._memory = circuit, words, memory
+        self._depth = len(memory.init)
+        if self._depth > 1 << 8 * ADDRESS_BYTES:
+            raise EngineError(f"a memory of {self._depth} rows is too deep for the engine")
+        cuts = {0, memory.width}.union(*(_granules(port.enable) for port in memory.writes))
+        self._pieces = [
+            range(start, min(start + 8, high))
+            for low, high in pairwise(sorted(cuts))
+            for start in range(low, high, 8)
+        ]
+        self._stride = len(self._pieces)
+        self._first = circuit.allocate(self._depth * self._stride)
+        self._reads: list[int] = []
+        for number, row in enumerate(memory.init):
+            if row:
+                for slot, piece in enumerate(self._pieces, self._first + number * self._stride):
+                    circuit.init[slot] = row >> piece.start & 255
+
+    def _inside(self, address: Word) -> int:
+        return self._words.less([*address, 0], constant(self._depth, len(address) + 1))
+
+    def _port(self, address: Word, enable: int, size: int) -> tuple[int, list[int]]:
+        """The slot of a new port's data, and the stores of its enable and address."""
+        circuit, words = self._circuit, self._words
+        port = circuit.allocate(1 + ADDRESS_BYTES + size)
+        (enable,) = words.bitwise("and", [enable], [self._inside(address)])
+        nodes = [words.mask(enable), *words.bytes(address, clean=True)]
+        return port, [circuit.store(slot, node) for slot, node in enumerate(nodes, port)]
+
+    def read(self, address: Word, enable: int) -> list[int]:
+        """The row at `address` in the lanes where `enable` is set, and anything elsewhere."""
+        graph, words = self._circuit.graph, self._words
+        port, stores = self._port(address, enable, self._stride)
+        read = graph.add(("read", Access(port, self._first, self._stride, self._stride), *stores))
+        self._reads.append(read)
+        row: list[int] = []
+        for slot, piece in enumerate(self._pieces, port + 1 + ADDRESS_BYTES):
+            row += words.bits(graph.add(("load", slot, read)), range(len(piece)))
+        return words.mux(self._inside(address), row, [0] * len(row))
+
+    def write(self, lookup: Lookup) -> None:
+        """Add the writes, after every read and in the order of their ports."""
+        circuit, words, before = self._circuit, self._words, 0
+        for nets in self._memory.writes:
+            address, data, enable = map(lookup, nets)
+            for low, high in pairwise(_granules(nets.enable)):
+                pieces = [piece for piece in self._pieces if low <= piece.start < high]
+                port, stores = self._port(address, enable[low], len(pieces))
+                for slot, piece in enumerate(pieces, port + 1 + ADDRESS_BYTES):
+                    stores.append(circuit.store(slot, words.pack(data[piece.start : piece.stop])))
+                first = self._first + self._pieces.index(pieces[0])
+                access = Access(port, first, self._stride, len(pieces))
+                before = circuit.graph.add(("write", access, *stores, *self._reads, before))
+        circuit.edge.append(before)
+
+
+def build(circuit: Circuit, words: Words, memory: Memory) -> Shallow | Deep:
+    return (Shallow if len(memory.init) <= SHALLOW else Deep)(circuit, words, memory)

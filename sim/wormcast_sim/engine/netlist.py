@@ -1,0 +1,251 @@
+"""A component as plain, ordered operations. All use of Amaranth's private netlist is here."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import count, pairwise
+from typing import Any, NamedTuple
+
+Nets = Sequence[int]
+"""Wires of one bit each, least significant first. Nets 0 and 1 are those constants."""
+
+RESET = "$reset"
+"""The input that stands for the sync domain's reset."""
+
+
+class EngineError(ValueError):
+    """The engine cannot run this design, or was asked for something that it lacks."""
+
+
+class Op(NamedTuple):
+    """Combinational logic. `kind` is one of Amaranth's operators, or:
+
+    assign  ins are a default, then condition and value in turn; the last that holds wins
+    match   whether ins[0] fits any of the patterns in `detail`, least significant bit first
+    part    ins[0] from bit ins[1] * stride on; `detail` is (stride, signed)
+    read    the row at ins[0] of memory number `detail`
+    """
+
+    kind: str
+    out: Nets
+    ins: Sequence[Nets]
+    detail: Any = None
+
+
+class Register(NamedTuple):
+    out: Nets
+    data: Nets
+    init: int
+
+
+class WritePort(NamedTuple):
+    address: Nets
+    data: Nets
+    enable: Nets  # one for each bit of data
+
+
+class ReadPort(NamedTuple):
+    """A synchronous one. It sees what the ports in `transparent` write at the same edge."""
+
+    out: Nets
+    address: Nets
+    enable: int
+    transparent: list[WritePort]
+
+
+class Memory(NamedTuple):
+    width: int
+    init: Sequence[int]  # one for each row
+    writes: list[WritePort]
+    reads: list[ReadPort]
+
+
+@dataclass
+class Netlist:
+    inputs: dict[str, Nets] = field(default_factory=dict)
+    outputs: dict[str, Nets] = field(default_factory=dict)
+    inits: dict[str, int] = field(default_factory=dict)
+    signed: set[str] = field(default_factory=set)
+    registers: list[Register] = field(default_factory=list)
+    memories: dict[int, Memory] = field(default_factory=dict)
+    ops: list[Op] = field(default_factory=list)  # each after those that it reads
+
+
+def elaborate(component: Any, probes: bool = False) -> Netlist:
+    """With `probes`, named inner registers become outputs too, such as `router.allow`."""
+    from amaranth.hdl import Const, Fragment, Value, _ir, _nir
+    from amaranth.lib.wiring import In
+
+    netlist = Netlist()
+    signals, ports = {}, []
+    for path, member, value in component.signature.flatten(component):
+        name = "__".join(map(str, path))
+        signal = signals[name] = Value.cast(value)
+        if signal.shape().signed:
+            netlist.signed.add(name)
+        if member.flow == In:
+            netlist.inits[name] = Const(signal.init, len(signal)).value
+            ports.append((name, signal, _ir.PortDirection.Input))
+        else:
+            ports.append((name, signal, _ir.PortDirection.Output))
+
+    # Amaranth's build_netlist, less the passes that only a Verilog writer needs.
+    design = Fragment.get(component, None).prepare(ports)
+    nir = _nir.Netlist()
+    emitter = _ir.NetlistEmitter(nir, design)
+    emitter.emit_signal_fields = lambda: None
+    emitter.emit_fragment(design.fragment, None)
+    _resolve(nir)
+
+    for name, signal in signals.items():
+        (netlist.inputs if name in netlist.inits else netlist.outputs)[name] = nir.signals[signal]
+    clock = None
+    netlist.inputs[RESET], netlist.inits[RESET] = [-1], 0
+    for name, (start, width) in nir.top.ports_i.items():
+        domain = design.fragment.domains.get("sync")
+        if name in signals:
+            continue
+        if domain is not None and nir.signals[domain.clk][0] == start:
+            clock = start
+        elif domain is not None and domain.rst is not None and nir.signals[domain.rst][0] == start:
+            netlist.inputs[RESET] = range(start, start + width)
+        else:
+            raise EngineError(f"the engine has only the sync domain, but the design needs {name}")
+
+    ops = list(_cells(nir.cells, clock, netlist))
+    netlist.ops = _ordered(ops)
+    if probes:
+        stored = {net for register in netlist.registers for net in register.out}
+        for module in nir.modules:
+            for signal, name in module.signal_names.items():
+                nets = nir.signals[signal]
+                if nets and stored.issuperset(nets):
+                    netlist.outputs.setdefault(".".join([*module.name[1:], name]), nets)
+    return netlist
+
+
+def _resolve(nir: Any) -> None:
+    """Replace each signal's nets with their drivers."""
+    drivers = nir.connections
+    for late, net in drivers.items():
+        hops = 0
+        while net < 0:
+            net, hops = drivers[net], hops + 1
+            if hops > len(drivers):
+                raise EngineError("the design has a combinational loop")
+        drivers[late] = net
+    nir.resolve_value = lambda nets: tuple(map(drivers.get, nets, nets))
+    nir.resolve_all_nets()
+
+
+def _cells(cells: list[Any], clock: int | None, netlist: Netlist) -> Iterator[Op]:
+    """Yield the logic, and add registers and memories to `netlist`."""
+    fresh = count(-2, -1)
+    writes: dict[int, WritePort] = {}
+    for index, cell in enumerate(cells):
+        kind, first = type(cell).__name__, index << 16
+        if kind in ("FlipFlop", "SyncReadPort", "SyncWritePort") and (
+            cell.clk != clock or cell.clk_edge != "pos" or getattr(cell, "arst", 0)
+        ):
+            raise EngineError(f"{kind} is not on the sync clock with a synchronous reset")
+        if kind == "Operator":
+            out = range(first, first + cell.width)
+            if cell.operator == "m":
+                select, high, low = cell.inputs
+                yield Op("assign", out, (low, select, high))
+            else:
+                yield Op(cell.operator, out, cell.inputs)
+        elif kind == "Matches":
+            yield Op("match", (first,), (cell.value,), [each[::-1] for each in cell.patterns])
+        elif kind == "PriorityMatch":
+            yield from _priority(cell, first, cells, fresh)
+        elif kind == "AssignmentList":
+            yield from _assignments(cell, first)
+        elif kind == "Part":
+            out = range(first, first + cell.width)
+            yield Op("part", out, (cell.value, cell.offset), (cell.stride, cell.value_signed))
+        elif kind == "FlipFlop":
+            out = range(first, first + len(cell.data))
+            netlist.registers.append(Register(out, cell.data, cell.init))
+        elif kind == "Memory":
+            netlist.memories[index] = Memory(cell.width, cell.init, [], [])
+        elif kind == "SyncWritePort":
+            writes[index] = WritePort(cell.addr, cell.data, cell.en)
+            netlist.memories[cell.memory].writes.append(writes[index])
+        elif kind == "SyncReadPort":
+            seen = [writes[port] for port in sorted(cell.transparent_for)]
+            port = ReadPort(range(first, first + cell.width), cell.addr, cell.en, seen)
+            netlist.memories[cell.memory].reads.append(port)
+        elif kind == "AsyncReadPort":
+            yield Op("read", range(first, first + cell.width), (cell.addr,), cell.memory)
+        elif kind != "Top":
+            raise EngineError(f"the engine cannot simulate a cell of type {kind}")
+
+
+def _priority(cell: Any, first: int, cells: list[Any], fresh: Iterator[int]) -> Iterator[Op]:
+    """A case holds if no earlier one does. Distinct constants exclude each other anyway."""
+    free = cell.en
+    subject, seen, distinct = None, set[str](), True
+    for bit, net in enumerate(cell.inputs):
+        test = cells[net >> 16]
+        if distinct := distinct and type(test).__name__ == "Matches":
+            subject = subject or test.value
+            distinct = test.value == subject and seen.isdisjoint(test.patterns)
+            distinct = distinct and "-" not in "".join(test.patterns)
+            seen.update(test.patterns)
+        yield Op("&", (first + bit,), ((cell.en if distinct else free,), (net,)))
+        if bit + 1 < len(cell.inputs):
+            before, free = free, next(fresh)
+            yield Op("match", (free,), ((before, net),), ["10"])
+
+
+def _assignments(cell: Any, first: int) -> Iterator[Op]:
+    """One operation for each run of bits that the same assignments cover."""
+    width = len(cell.default)
+    spans = [(a.start, a.start + len(a.value), a.cond, tuple(a.value)) for a in cell.assignments]
+    cuts = {0, width} | {min(end, width) for span in spans for end in span[:2]}
+    default = tuple(cell.default)
+    for low, high in pairwise(sorted(cuts)):
+        ins = [default[low:high]]
+        for start, stop, condition, value in spans:
+            if start <= low < stop:
+                ins += [(condition,), value[low - start : high - start]]
+        yield Op("assign", range(first + low, first + high), ins)
+
+
+def _bit_by_bit(op: Op) -> list[Op]:
+    """The same logic as one operation a bit, where the bits are independent."""
+    if op.kind not in ("assign", "~", "&", "|", "^"):
+        return [op]
+    whole = range(1, len(op.ins), 2) if op.kind == "assign" else ()
+    return [
+        Op(op.kind, (net,), [x if i in whole else (x[bit],) for i, x in enumerate(op.ins)])
+        for bit, net in enumerate(op.out)
+    ]
+
+
+def _ordered(ops: list[Op]) -> list[Op]:
+    """Sort by dependence. Words that feed themselves, though no bit does, are split."""
+    waiting = {net: op for op in ops for net in op.out}
+    order: list[Op] = []
+    for root in list(waiting):
+        path: dict[int, tuple[Op, Iterator[int]]] = {}
+        wanted = iter((root,))
+        while path or root in waiting:
+            net = next(filter(waiting.__contains__, wanted), None) if path else root
+            if net is None:
+                op = path.popitem()[1][0]
+                order.append(op)
+                for done in op.out:
+                    del waiting[done]
+                wanted = path[next(reversed(path))][1] if path else wanted
+            elif id(op := waiting[net]) not in path:
+                wanted = iter([each for nets in op.ins for each in nets])
+                path[id(op)] = op, wanted
+            else:
+                loop = [each for each, _ in path.values()][list(path).index(id(op)) :]
+                pieces = [piece for each in loop for piece in _bit_by_bit(each)]
+                if len(pieces) == len(loop):
+                    raise EngineError("the design has a combinational loop")
+                waiting.update((out, piece) for piece in pieces for out in piece.out)
+                path.clear()
+    return order

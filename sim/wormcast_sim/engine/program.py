@@ -1,0 +1,62 @@
+"""Which nodes a phase of the cycle needs, and in what order."""
+
+from collections.abc import Iterable
+
+from .graph import CONSTANTS, TRUE, Graph
+
+
+def ordered(graph: Graph, roots: Iterable[int]) -> list[int]:
+    """The roots and all that they need, depth first."""
+    nodes, order = graph.nodes, []
+    seen = set(range(CONSTANTS))
+    stack = list(roots)[::-1]
+    while stack:
+        node = stack.pop()
+        if node < 0:
+            order.append(~node)
+        elif node not in seen:
+            seen.add(node)
+            stack.append(~node)
+            stack += nodes[node][:1:-1]
+    return order
+
+
+def changing(graph: Graph, roots: Iterable[int]) -> list[int]:
+    """The roots, less those that store what a slot already holds."""
+    nodes = graph.nodes
+    return [root for root in roots if root and nodes[nodes[root][2]] != ("load", nodes[root][1])]
+
+
+def live(graph: Graph, edge: list[int], watched: Iterable[int], slots: set[int]) -> list[int]:
+    """The part of a clock edge that can ever reach the nodes `watched` or the given slots."""
+    nodes = graph.nodes
+    stores = {nodes[root][1]: root for root in edge if nodes[root][0] == "store"}
+    stack = [*watched, *(root for root in edge if nodes[root][0] == "write")]
+    stack += [stores[slot] for slot in slots if slot in stores]
+    seen = set()
+    while stack:
+        if (node := stack.pop()) not in seen:
+            seen.add(node)
+            name, slot, *operands = nodes[node]
+            stack += operands
+            if name == "load" and slot in stores:
+                stack.append(stores[slot])
+    return [root for root in edge if root in seen]
+
+
+def reached(graph: Graph, roots: list[int], slots: set[int]) -> dict[int, int]:
+    """For each node that the roots need, its bits that depend on `slots` within a cycle."""
+    taint = dict.fromkeys(range(CONSTANTS), 0)
+    for node in ordered(graph, roots):
+        name, detail, *operands = graph.nodes[node]
+        bits = 0
+        for operand in operands:
+            bits |= taint[operand]
+        if name == "load" and detail in slots:
+            bits = TRUE
+        elif name in ("shl", "shr"):
+            bits = bits << operands[1] if name == "shl" else bits >> operands[1]
+        elif bits and name not in ("and", "or", "xor", "mux", "store"):
+            bits = TRUE
+        taint[node] = bits & graph.ones[node]
+    return taint

@@ -1,0 +1,62 @@
+"""A VCD file of every port and named register."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from . import values
+from .bank import Bank
+from .netlist import RESET
+
+PERIOD = 10
+"""Nanoseconds a cycle."""
+
+
+class Waveform:
+    def __init__(self, path: Path, banks: Sequence[Bank], names: Sequence[str]) -> None:
+        from vcd import VCDWriter
+
+        path.parent.mkdir(parents=True, exist_ok=True)
+        self._file = path.open("w")
+        self._writer = writer = VCDWriter(self._file, timescale="1 ns", date="")
+        self._clock = writer.register_var("top", "clk", "wire", size=1)
+        self._time = 0
+        self._traces = []
+        for bank in banks:
+            ports = {name: port for name, port in bank.ports.items() if port.width}
+            scopes = ["_".join(names[tile].split()) for tile in bank.tiles]
+            variables = []
+            for name, port in ports.items():
+                *inner, leaf = ("rst" if name == RESET else name).split(".")
+                variables.append(
+                    [
+                        writer.register_var(("top", scope, *inner), leaf, "wire", size=port.width)
+                        for scope in scopes
+                    ]
+                )
+            slots = [slot for port in ports.values() for slot in port.slots]
+            starts = np.cumsum([0, *(len(port.slots) for port in ports.values())])
+            self._traces.append((bank, list(ports.values()), variables, np.array(slots), starts))
+        self._before: dict[Bank, values.Values] = {}
+
+    def sample(self) -> None:
+        """Record one cycle, from the settled state of the banks."""
+        writer = self._writer
+        writer.change(self._clock, self._time, 1)
+        for bank, ports, variables, slots, starts in self._traces:
+            now = bank.collect(bank.frames[:, slots])
+            before = self._before.get(bank, ~now)
+            changed = np.logical_or.reduceat(now != before, starts[:-1], axis=1)
+            self._before[bank] = now
+            for index in np.flatnonzero(changed.any(axis=0)):
+                members = np.flatnonzero(changed[:, index])
+                new = values.decode(now[members, starts[index] : starts[index + 1]], ports[index])
+                for member, value in zip(members.tolist(), new.tolist(), strict=True):
+                    writer.change(variables[index][member], self._time, value)
+        writer.change(self._clock, self._time + PERIOD // 2, 0)
+        self._time += PERIOD
+
+    def close(self) -> None:
+        self._writer.close(self._time)
+        self._file.close()
