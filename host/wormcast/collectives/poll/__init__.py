@@ -11,7 +11,8 @@ from typing import Any, Self
 import numpy as np
 
 from wormcast.collectives.base import Rooted, Words
-from wormcast.collectives.poll.algorithms import naive, tree
+from wormcast.collectives.poll.flow import flow
+from wormcast.collectives.poll.polling import naive, tree
 from wormcast.collectives.poll.station import QUERY, Station
 from wormcast.errors import CheckError
 from wormcast.schedule.model import Schedule
@@ -37,6 +38,7 @@ class Poll(Rooted):
     def algorithms(self, network: Network, effort: int) -> dict[str, Callable[[], Schedule]]:
         station = Station(network, self)
         return {
+            "flow": partial(flow, station, effort),
             "tree": partial(tree, station, effort),
             "naive": partial(naive, station),
         }

@@ -1,9 +1,9 @@
 """A poll as its algorithms see it: distances, bounds, and the schedule of given responses."""
 
+from bisect import bisect_right, insort
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from heapq import heapreplace
 from typing import Literal, NamedTuple
 
 from wormcast.collectives.base import Rooted
@@ -108,22 +108,37 @@ class Station:
         """The step in which the last flit arrives."""
         return max((response.arrival + self.task.flits - 1 for response in responses), default=0)
 
+    def asked(self, query: Sequence[Link]) -> dict[int, int]:
+        """The first step in which each router on the query's tree can respond."""
+        steps = {self.router: 1}
+        for link in query:
+            steps[link.target] = steps[link.source] + link.latency
+        return steps
+
     def queue(
-        self, query: Sequence[Link], paths: Iterable[tuple[int, Sequence[Link]]], start: int = 2
+        self,
+        query: Sequence[Link],
+        paths: Iterable[tuple[int, Sequence[Link]]],
+        start: int = 2,
+        width: int = 0,
     ) -> list[Response]:
-        """Send each endpoint's response, in the order given, once its path and a lane are clear."""
-        hops = along(query, 1)
-        clear = {link: hop.step + 1 for link, hop in zip(query, hops, strict=True)}
-        asked = {link.target: clear[link] + link.latency - 1 for link in query}
-        lanes, flits, responses = [0] * self.lanes, self.task.flits, []
+        """Send each endpoint's response, in the order given, once its path and a lane are clear.
+
+        None leaves before `start`. `width` stands in for the number of lanes.
+        """
+        asked = self.asked(query)
+        clear = {link: asked[link.source] + 1 for link in query}
+        lanes, flits, responses = [0] * (width or self.lanes), self.task.flits, []
         for endpoint, path in paths:
-            step, travel = max(start, asked.get(self.network.endpoints[endpoint], 0)), 0
+            step, travel = max(start, asked[self.network.endpoints[endpoint]]), 0
             for link in path:
                 if (earliest := clear.get(link, 0) - travel) > step:
                     step = earliest
                 travel += link.latency
             arrival = max(step + max(0, travel - 1), lanes[0])
-            heapreplace(lanes, arrival + flits)
+            # Of the lanes that are free by then, take the one that was busy last.
+            del lanes[bisect_right(lanes, arrival) - 1]
+            insort(lanes, arrival + flits)
             step = arrival - max(0, travel - 1)
             responses.append(Response(endpoint, step, path))
             for link in path:

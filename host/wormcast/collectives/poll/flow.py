@@ -1,0 +1,97 @@
+"""The optimal poll of any network, as a flow over time."""
+
+from collections import Counter
+from dataclasses import replace
+
+from wormcast.collectives.poll.over_time import Arc, Flow, Problem
+from wormcast.collectives.poll.polling import WORK, polling
+from wormcast.collectives.poll.station import Response, Station
+from wormcast.collectives.poll.trees import best_tree
+from wormcast.schedule.hops import along
+from wormcast.schedule.model import Schedule
+
+#: Past this many responses, a tree that meets the bound is worth looking for first.
+_LARGE = 256
+
+
+def flow(station: Station, effort: int) -> Schedule:
+    """A minimum-cost flow in the time-expanded network, at the least horizon that has one.
+
+    A response may leave in the step after the query's shortest path reaches it, and keeps off
+    the links that the query is on. Longer responses take the best of a tree, these paths, and
+    the paths that need the fewest rounds of whole responses.
+    """
+    query, bound, flits = station.query, station.bound, station.task.flits
+    plans = []
+    if flits > 1 or len(station.polled) > _LARGE or not station.polled:
+        plans.append(polling(station, best_tree(station, WORK * effort // 4)))
+        if station.end(plans[0][1]) == bound:
+            return station.schedule("flow", *plans[0], bound)
+    problem = _problem(station)
+    if flits == 1:
+        taken = {link: hop.step for link, hop in zip(query, along(query, 1), strict=True)}
+        links = station.network.links
+        busy = {arc: taken[link] for arc, link in enumerate(links) if link in taken}
+        responses, horizon, _ = _quickest(station, problem, bound + 1, busy)
+        return station.schedule("flow", query, responses, horizon - 1)
+    for variant in (problem, _in_rounds(station, problem)):
+        responses, _, cut = _quickest(station, variant, variant.cut_bound(list(problem.supply)), {})
+        bound = max(bound, problem.cut_bound(cut or list(problem.supply), flits) - 1)
+        order = sorted(responses, key=lambda r: r.arrival if variant is problem else r.step)
+        plans.append((query, station.queue(query, ((r.endpoint, r.path) for r in order))))
+    return station.schedule("flow", *min(plans, key=lambda plan: station.end(plan[1])), bound)
+
+
+def _problem(station: Station) -> Problem:
+    """A unit is at a router in the step in which it can leave: the one after it arrives."""
+    release = [far + 1 for far in station.out]
+    # The station's neighbours on its own router hear in step 1, and their responses arrive in 2.
+    release[station.router] = 3
+    return Problem(
+        arcs=[Arc(x.source, x.target, x.latency, x.latency) for x in station.network.links],
+        sink=station.router,
+        lanes=station.lanes,
+        supply=Counter(station.routers),
+        release=release,
+        distance=station.back,
+    )
+
+
+def _in_rounds(station: Station, problem: Problem) -> Problem:
+    """The problem in which a step is the length of a response, and paths take no time."""
+    arrival = [
+        leaves + max(0, far) for leaves, far in zip(problem.release, station.back, strict=True)
+    ]
+    first = min(arrival[router] for router in problem.supply)
+    return replace(
+        problem,
+        arcs=[arc._replace(transit=0) for arc in problem.arcs],
+        release=[max(0, step - first) // station.task.flits for step in arrival],
+    )
+
+
+def _quickest(
+    station: Station, problem: Problem, horizon: int, busy: dict[int, int]
+) -> tuple[list[Response], int, list[int]]:
+    """Responses for the least horizon from `horizon` on, the bound on it, and the cut behind that.
+
+    Each flow that falls short shows a cut, and the cut shows how much longer it will take.
+    """
+    links, bound, critical = station.network.links, horizon, list[int]()
+    while True:
+        attempt = Flow(problem, horizon, busy)
+        if cut := attempt.fill():
+            if (least := problem.cut_bound(cut)) > bound:
+                bound, critical = least, cut
+        else:
+            units = [(r, time, [links[arc] for arc in arcs]) for r, time, arcs in attempt.paths()]
+            # Only to dodge the query can a cheapest flow go round a loop, which no packet may.
+            if all(len({r, *(x.target for x in path)}) > len(path) for r, _, path in units):
+                break
+        horizon = max(horizon + 1, bound)
+    endpoints = sorted(station.polled, key=station.network.endpoints.__getitem__)
+    responses = [
+        Response(endpoint, time if path else time - 1, path)
+        for endpoint, (_, time, path) in zip(endpoints, units, strict=True)
+    ]
+    return responses, bound, critical

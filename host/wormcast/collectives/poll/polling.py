@@ -1,0 +1,64 @@
+"""Polling on a tree: POLLING(T), and the naive broadcast followed by a gather."""
+
+from collections.abc import Sequence
+
+from wormcast.collectives.poll.definition import Definition
+from wormcast.collectives.poll.station import Response, Station
+from wormcast.collectives.poll.trees import Tree, best_tree, breadth_first
+from wormcast.schedule.model import Schedule
+from wormcast.topology.network import Link
+
+#: The search's work for each unit of effort.
+WORK = 400_000
+
+
+def tree(station: Station, effort: int) -> Schedule:
+    """POLLING(T) on a Polling Tree, which meets Theorem 1, or else on the best tree found.
+
+    A subtree whose depths, deepest first, are h0, h1, ... takes max(2 hi + i) steps.
+    """
+    definition = None
+    if station.polled and station.theorem1 == station.bound:
+        definition = Definition(len(station.polled), station.lanes, max(station.out))
+    query, responses = polling(station, best_tree(station, WORK * effort, definition))
+    return station.schedule("tree", query, responses, station.bound)
+
+
+def naive(station: Station) -> Schedule:
+    """Broadcast the query, and only then gather the responses, on a breadth-first tree."""
+    start = 1 + max([1, *(station.out[router] for router in station.routers)])
+    responses = _gather(station, breadth_first(station), station.query, start)
+    return station.schedule("naive", station.query, responses, station.bound)
+
+
+def polling(station: Station, up: Tree) -> tuple[list[Link], list[Response]]:
+    """POLLING(T): the query goes down the tree, and each response comes up as soon as it can.
+
+    A response does its queueing at its source. Where the tree has a one-way link, the query
+    goes by shortest paths.
+    """
+    needed, query = set(station.routers), []
+    for router, link in reversed(up.items()):
+        if router in needed:
+            needed.add(link.target)
+            down = (x for x in station.network.incoming[router] if x.source == link.target)
+            query.append(min(down, key=lambda x: x.latency, default=None))
+    links = [link for link in reversed(query) if link]
+    if len(links) < len(query):
+        links = station.query
+    return links, _gather(station, up, links, 2)
+
+
+def _gather(station: Station, up: Tree, query: Sequence[Link], start: int) -> list[Response]:
+    paths: dict[int, tuple[Link, ...]] = {station.router: ()}
+    depth = {station.router: 0}
+    for router, link in up.items():
+        paths[router] = (link, *paths[link.target])
+        depth[router] = depth[link.target] + link.latency
+    routers, asked = station.network.endpoints, station.asked(query)
+    order = sorted(station.polled, key=lambda e: max(start, asked[routers[e]]) + depth[routers[e]])
+    # With few lanes, the subtrees take turns in the order in which each alone would deliver.
+    if station.lanes < len(station.network.incoming[station.router]):
+        alone = station.queue(query, ((e, paths[routers[e]]) for e in order), start, len(order))
+        order = [response.endpoint for response in sorted(alone, key=lambda r: r.arrival)]
+    return station.queue(query, ((e, paths[routers[e]]) for e in order), start)
