@@ -36,7 +36,7 @@ class Grid:
         )
 
     def spread(self, vcs: int) -> int:
-        """The VCs in a class. A flit's destination picks one of them, which keeps flits in order."""
+        """The VCs in a class. A flit's destination picks one, which keeps flits in order."""
         return vcs // 2 if self.dateline else vcs
 
     def coordinates(self, node: Any) -> list[Any]:

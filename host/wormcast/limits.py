@@ -21,6 +21,8 @@ DEPTH = 4_096
 VCS = 64
 #: Routers times destinations, in a network that routes by tables.
 TABLE_ENTRIES = 2**26
+#: Entries in a matrix of path lengths.
+MATRIX = 2**22
 #: Links out of a router times VCs, in a network that routes by tables.
 ROUTER_CHANNELS = 32_000
 #: Multicast groups.
@@ -33,12 +35,16 @@ WORDS = 2**26
 EFFORT = 10_000
 #: Bytes in a saved schedule.
 SCHEDULE_BYTES = 2**30
+#: One-way links in a picture.
+DRAWN_LINKS = 65_536
 #: Bytes in a file that describes a network, its routing or its traffic.
 FILE_BYTES = 64 * 2**20
 
 
 def within(what: str, value: Any, most: int, least: int = 1) -> int:
     """`value` as an int, if it is a whole number from `least` to `most`."""
+    if type(value) is int and least <= value <= most:
+        return value
     if isinstance(value, bool) or not hasattr(value, "__index__"):
         raise InputError(f"{what} must be a whole number, not {value!r}")
     if not least <= value <= most:

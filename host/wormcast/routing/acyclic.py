@@ -17,12 +17,29 @@ def topological(edges: Iterable[tuple[Node, Node]]) -> list[Node]:
 
 
 def find_cycle(edges: Iterable[tuple[Node, Node]]) -> list[Node] | None:
-    """Nodes that each have an edge to the next, and the last to the first."""
+    """Nodes that each have an edge to the next, and the last to the first.
+
+    For the reader's sake it is the shortest cycle through its first node.
+    """
+    edges = list(edges)
     try:
         topological(edges)
+        return None
     except CycleError as error:
-        return list(error.args[1][:-1])
-    return None
+        start = min(error.args[1])
+    before = defaultdict(list)
+    for source, target in edges:
+        before[target].append(source)
+    queue, onward = [start], {}
+    for node in queue:
+        for other in before[node]:
+            if other not in onward:
+                onward[other] = node
+                queue.append(other)
+    cycle = [start]
+    while onward[cycle[-1]] != start:
+        cycle.append(onward[cycle[-1]])
+    return cycle
 
 
 class Acyclic:
@@ -39,9 +56,6 @@ class Acyclic:
         self._before: dict[int, list[int]] = defaultdict(list)
         for source, target in self._known:
             self._join(source, target)
-
-    def has(self, source: int, target: int) -> bool:
-        return self._known.get((source, target), False)
 
     def add(self, source: int, target: int) -> bool:
         """Add an edge if it can be, and say whether it is now in the graph."""

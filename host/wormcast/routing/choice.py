@@ -84,7 +84,7 @@ def _default(network: Network) -> str:
 
 
 def _has_rings(network: Network) -> bool:
-    """A ring of four needs no dateline, since even and odd nodes go half way round opposite ways."""
+    """A ring of four needs no dateline: even and odd nodes go half way round opposite ways."""
     return bool(network.grid and network.grid.wrap and max(network.grid.sides) > 4)
 
 
@@ -108,16 +108,9 @@ def _by_arithmetic(network: Network, name: str, vcs: int | None) -> Routing:
 
 def _by_order(wiring: Wiring, name: str, vcs: int | None) -> TableRouting:
     most = {"balanced": MOST_VCS, "shortest": limits.VCS, "updown": 1}[name]
-    counts = [vcs] if vcs else range(1, most + 1)
-    routing = layered(wiring, name, counts, detours=name != "shortest")
-    if routing is None:
-        routing = with_vcs(wiring, name, destination_tag(wiring), counts[-1])
-        if name != "shortest":
-            routing.advice = (
-                "its one-way links leave no routing on one VC that could be found, "
-                "and --vcs 2 always has one"
-            )
-    return routing
+    routing = layered(wiring, name, [vcs] if vcs else range(1, most + 1), name != "shortest")
+    # One-way links may leave up*/down* no safe routes on one VC.
+    return _by_order(wiring, name, 2) if name == "updown" and not vcs and routing.cycle else routing
 
 
 def _wiring(network: Network) -> Wiring:

@@ -173,7 +173,9 @@ def taken_turns(grid: Grid, vcs: int) -> dict[tuple[Move, Move], Array]:
         for first, second in product(offered, repeat=2):
             both = offered[first] & offered[second][neighbours[first[0]]]
             if both.any():
-                found[first, second] = both.any(axis=1) | found.get((first, second), False)
+                found[first, second] = np.asarray(both.any(axis=1)) | found.get(
+                    (first, second), False
+                )
     return {turn: np.flatnonzero(where) for turn, where in found.items()}
 
 
@@ -199,7 +201,7 @@ def _line_load(line: Grid, direction: int) -> Array:
     """The pairs that leave each router of one dimension in a direction."""
     (side,) = line.sides
     at, slot = np.arange(side), line.slots.index((0, direction))
-    # A router whose targets that way are the next `reach` adds reach, reach - 1, ... 1 to the links.
+    # A router with `reach` targets that way adds reach, reach - 1, ... 1 to the next links.
     reach = np.zeros(side, int)
     for targets in np.array_split(at, 1 + (side**2 >> 20)):
         moves = line.moves([at[:, None]], [targets], 1 + line.dateline)

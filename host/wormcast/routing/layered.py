@@ -1,45 +1,60 @@
 """Safe routes for any network, as short as its VCs allow."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 import numpy as np
 
+from wormcast.routing.exact import one_vc_order
+from wormcast.routing.fixed import with_vcs
 from wormcast.routing.orders import Orders
 from wormcast.routing.sweep import Sweep
 from wormcast.routing.tables import TableRouting
+from wormcast.routing.tags import destination_tag
 from wormcast.routing.wiring import Array, Wiring
 
 #: The destinations on which orders are compared.
 _SAMPLE = 48
 
+_ONE_WAY = {
+    "impossible": "with these one-way links, no routing on one VC is safe",
+    "unknown": "with these one-way links, no safe routing on one VC was found",
+}
 
-def layered(wiring: Wiring, name: str, counts: Iterable[int], detours: bool) -> TableRouting | None:
+
+def layered(wiring: Wiring, name: str, counts: Sequence[int], detours: bool) -> TableRouting:
     """Shortest routes on the first of these VC counts that allows them.
 
-    Failing that, the shortest found on the last count if `detours` are allowed, or else `None`.
-    It is also `None` if one-way links leave some pair with no route on one VC.
+    Failing that, the last count gets the least congested routes found with `detours`. Without
+    those, or if one-way links allow none, it gets shortest paths, for the proof to judge.
     """
     orders = Orders(wiring)
-    columns = len(wiring.home)
-    sample = np.unique(np.linspace(0, columns - 1, min(columns, _SAMPLE)).astype(int))
-    tried: list[tuple[float, Sweep]] = []
+    columns = np.flatnonzero(wiring.receivers)
+    sample = columns[np.unique(np.arange(_SAMPLE) * len(columns) // _SAMPLE)]
     for vcs in counts:
-        tried = []
+        usable = []
         for ranks in orders.candidates:
             sweep = Sweep(wiring, vcs, orders.channels(ranks, vcs))
-            tried.append((_excess(sweep, sample), sweep))
-            if not tried[-1][0] and not any(_excess(sweep, batch) for batch in sweep.batches()):
-                return TableRouting(name, sweep.rows, sweep.balanced())
-    for _, sweep in sorted(tried, key=lambda entry: entry[0]) if detours else ():
+            excess = _excess(sweep, sample)
+            if not excess and not any(_excess(sweep, batch) for batch in sweep.batches()):
+                return sweep.routing(name)
+            if detours and excess < np.inf:
+                usable.append(sweep)
+    for sweep in sorted(usable, key=lambda sweep: sweep.congestion(sample)):
         if all(_excess(sweep, batch) < np.inf for batch in sweep.batches()):
-            return TableRouting(name, sweep.rows, sweep.balanced())
-    return None
+            return sweep.routing(name)
+
+    routing = with_vcs(wiring, name, destination_tag(wiring), vcs)
+    if detours and routing.cycle:
+        order = one_vc_order(wiring)
+        if not isinstance(order, str):
+            return Sweep(wiring, 1, orders.channels((order,), 1)).routing(name)
+        routing.advice = f"{_ONE_WAY[order]}: use --vcs 2"
+    return routing
 
 
 def _excess(sweep: Sweep, columns: Array) -> float:
     """The cycles that the routes to some columns spend on detours; infinite if one is missing."""
     wiring = sweep.wiring
     least = wiring.distances[:, columns]
-    pairs = np.outer(wiring.senders, wiring.receivers[columns])
-    wanted = (pairs > 0) & np.isfinite(least)
-    return float(((sweep.cycles(columns)[wanted] - least[wanted]) * pairs[wanted]).sum())
+    wanted = np.outer(wiring.senders > 0, wiring.receivers[columns] > 0) & np.isfinite(least)
+    return float((sweep.cycles(columns)[wanted] - least[wanted]).sum())

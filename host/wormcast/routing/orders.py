@@ -71,7 +71,7 @@ class Orders:
                         heappush(waiting, (not both, key(other, both), other))
         height = np.array([place[node] for node in range(len(part))], int) + 1
         source, target = height[self.wiring.source], height[self.wiring.target]
-        return np.where(target < source, -source, source)
+        return np.asarray(np.where(target < source, -source, source))
 
     def _by_dimension(self) -> Iterator[Ranks]:
         """For a grid, whatever its faults: a dimension at a time, down each line and then up it."""

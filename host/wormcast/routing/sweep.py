@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from wormcast.routing.relation import EJECT, NOWHERE
-from wormcast.routing.tables import Routes, Rows
+from wormcast.routing.tables import Routes, Rows, TableRouting
 from wormcast.routing.wiring import Array, Wiring
 
 # A cost is one integer: cycles above a penalty for load, above the table entry that achieves it.
@@ -72,29 +72,41 @@ class Sweep:
     def batches(self, at_least: int = 1) -> list[Array]:
         return self.wiring.batches(len(self.rows.router), at_least)
 
-    def balanced(self) -> Array:
-        """The table entries. Of equally short routes, each batch takes those least used so far."""
-        wiring, vcs = self.wiring, self.rows.vcs
-        entries = np.empty((len(self.rows.router), len(wiring.home)), np.int16)
-        batches = self.batches(32)
+    def congestion(self, columns: Array) -> float:
+        """The sum of the links' squared loads, with routes to only these columns."""
         load = np.zeros(len(self.rows.after))
-        shares: dict[int, Array] = {}
+        for start in range(min(4, len(columns))):
+            load += self._route(columns[start::4], load)[1]
+        return float((load.reshape(-1, self.rows.vcs).sum(axis=1) ** 2).sum())
+
+    def routing(self, name: str) -> TableRouting:
+        """The tables. Of equally short routes, each batch of columns takes the least used."""
+        entries = np.empty((len(self.rows.router), len(self.wiring.home)), np.int16)
+        batches, load = self.batches(32), np.zeros(len(self.rows.after))
         # A small network has time to route each batch again, knowing all the others.
-        for _ in range(2 if entries.size < 1 << 20 else 1):
-            for number, columns in enumerate(batches):
-                load -= shares.get(number, 0)
-                links = load.reshape(-1, vcs).sum(axis=1).repeat(vcs)
-                peak = links.max(initial=1)
-                busy = 0.98 * (links / peak) ** 4 + 0.01 * (load / peak) ** 2
-                penalty = (busy * (self._cycle // wiring.routers)).astype(np.int64)
-                cost = self._relax(columns, self._weight + (penalty << _ENTRY_BITS))
-                chosen = np.where(cost < _NEVER, (cost & _ENTRY) + EJECT, NOWHERE)
-                entries[:, columns] = chosen
-                share = Routes(self.rows, chosen, columns).load()
-                load += share
-                if entries.size < 1 << 20:
-                    shares[number] = share
-        return entries
+        again = entries.size < 1 << 20
+        shares = []
+        for columns in batches:
+            entries[:, columns], share = self._route(columns, load)
+            load += share
+            shares += [(columns, share)] * again
+        for columns, old in shares:
+            entries[:, columns], share = self._route(columns, load - old)
+            load += share - old
+        return TableRouting(name, self.rows, entries)
+
+    def _route(self, columns: Array, load: Array) -> tuple[Array, Array]:
+        """The entries for some columns, and the load that they add to each channel."""
+        vcs = self.rows.vcs
+        links = load.reshape(-1, vcs).sum(axis=1).repeat(vcs)
+        peak = links.max(initial=1)
+        # Products, since a power may round differently from one machine to the next.
+        square = np.square(links / peak)
+        busy = 0.98 * square * square + 0.01 * np.square(load / peak)
+        penalty = (busy * (self._cycle // self.wiring.routers)).astype(np.int64)
+        cost = self._relax(columns, self._weight + (penalty << _ENTRY_BITS))
+        entries = np.where(cost < _NEVER, (cost & _ENTRY) + EJECT, NOWHERE)
+        return entries, Routes(self.rows, entries, columns).load()
 
     def _relax(self, columns: Array, weight: Array) -> Array:
         """The least cost from each row to each column."""

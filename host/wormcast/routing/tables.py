@@ -46,9 +46,9 @@ class Routes:
     @cached_property
     def flow(self) -> Array:
         """The pairs of endpoints whose routes pass each state."""
-        wiring, flow = self.rows.wiring, np.zeros(self.shape)
-        flow[self.rows.injected] = np.outer(wiring.senders, wiring.receivers[self.columns])
-        flow = flow.ravel()
+        wiring, flow = self.rows.wiring, np.zeros(len(self.entries))
+        sent = np.outer(wiring.senders, wiring.receivers[self.columns])
+        flow.reshape(self.shape)[self.rows.injected] = sent
         for states, ahead in self._leaps():
             flow += np.bincount(ahead, flow[states], len(flow))
         return flow
