@@ -3,9 +3,9 @@
 import csv
 import io
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from itertools import islice
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from itertools import chain, dropwhile, islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,6 +15,13 @@ from wormcast.errors import InputError
 #: Patterns for the usual headings of two columns.
 SOURCE = "(source|src|from|sender|origin|start)(node|router)?(id|name)?"
 TARGET = "(target|destination|dest|dst|to|receiver|end)(node|router)?(id|name)?"
+#: What a spreadsheet or a data frame leaves where it has no value.
+NO_VALUE = re.compile(r"#(N/A|DIV/0!|NAME\?|NULL!|NUM!|REF!|VALUE!)|NaN|nan|[Nn]/[Aa]")
+
+#: A column headed `#` and a spreadsheet's error are no comments. `sep=;` is Excel's.
+_COMMENT = re.compile(rf"\s*(?!{NO_VALUE.pattern})#[^,;\t]|#$|sep=.$")
+#: The rows from which the delimiter, the margin and the header are judged.
+_SAMPLE = 200
 
 
 class Row(NamedTuple):
@@ -50,6 +57,11 @@ def read_text(path: str | Path) -> str:
     return text
 
 
+def lines_of(text: str) -> Iterator[str]:
+    """The lines of a text, with their ends, one at a time."""
+    return (match[0] for match in re.finditer(".*\n|.+", text))
+
+
 @contextmanager
 def at_line(path: str | Path, line: int) -> Iterator[None]:
     """Put the file and the line before the message of an `InputError`."""
@@ -60,53 +72,68 @@ def at_line(path: str | Path, line: int) -> Iterator[None]:
 
 
 def read_rows(path: str | Path) -> list[Row]:
+    """All the rows of a CSV file; see `iter_rows`."""
+    return list(iter_rows(path))
+
+
+def iter_rows(path: str | Path) -> Iterator[Row]:
     """The rows of a file with commas, semicolons or tabs between its cells.
 
     Blank rows, `#` comments, titles (first rows of one cell that is no number) and empty columns
     at both sides are left out. A header is kept.
     """
-    lines = io.StringIO(read_text(path)).readlines()
-    lines = ["\n" if re.match(r"\s*#[^,;\t]|#$|sep=.$", line) else line for line in lines]
+    text = read_text(path)
 
     def split_rows(delimiter: str) -> int:
-        sample = islice(_rows(path, lines, delimiter, strict=False), 200)
-        return sum(sum(map(bool, row.cells)) > 1 for row in sample)
+        count = 0
+        with suppress(InputError):
+            for row in islice(_rows(path, text, delimiter), _SAMPLE):
+                count += sum(map(bool, row.cells)) > 1
+        return count
 
-    rows = list(_rows(path, lines, max("\t;,", key=split_rows), strict=True))
-    start = next((at for at, row in enumerate(rows) if not _is_title(row.cells)), 0)
-    rows = rows[start:]
-    margin = min((next(at for at, cell in enumerate(r.cells) if cell) for r in rows), default=0)
-    return [Row(row.line, row.cells[margin:]) for row in rows] if margin else rows
+    rows = _rows(path, text, max("\t;,", key=split_rows))
+    head = list(islice(rows, _SAMPLE))
+    head = list(dropwhile(_is_title, head)) or head
+    margin = min((next(at for at, cell in enumerate(r.cells) if cell) for r in head), default=0)
+    for line, cells in chain(head, rows):
+        yield Row(line, cells if any(cells[:margin]) else cells[margin:])
 
 
 def read_table(path: str | Path, columns: Mapping[str, str], required: int) -> list[Row]:
-    """The data rows of a file, each with one cell for each of `columns`; see `arrange`."""
-    return arrange(path, read_rows(path), columns, required)
+    """The data rows of a file, each with one cell for each of `columns`; see `iter_table`."""
+    return arrange(path, iter_rows(path), columns, required)
 
 
 def arrange(
-    path: str | Path, rows: Sequence[Row], columns: Mapping[str, str], required: int
+    path: str | Path, rows: Iterable[Row], columns: Mapping[str, str], required: int
 ) -> list[Row]:
+    """The same for rows that have been read."""
+    return list(iter_table(path, rows, columns, required))
+
+
+def iter_table(
+    path: str | Path, rows: Iterable[Row], columns: Mapping[str, str], required: int
+) -> Iterator[Row]:
     """Put each row's cells in the order of `columns`, and drop the header and what is above it.
 
     `columns` maps a name to a pattern for its headings, which are compared in lower case, without
     spaces, punctuation and a unit in brackets. With no header, columns count from the left. The
     first `required` cells must be filled; any other may be "".
     """
-    start, places = _header(rows, list(columns.values()), required)
-    header = rows[start - 1].cells if start else None
-    table = []
-    for line, cells in rows[start:]:
+    rows = iter(rows)
+    head = list(islice(rows, _SAMPLE))
+    start, places = _header(head, list(columns.values()), required)
+    header = head[start - 1].cells if start else None
+    for line, cells in chain(head[start:], rows):
         if cells == header:
             continue
-        picked = tuple(cells[at] if 0 <= at < len(cells) else "" for at in places)
+        picked = tuple([cells[at] if 0 <= at < len(cells) else "" for at in places])
         if not all(picked[:required]):
             raise InputError(
                 f"{path}, line {line}: the {list(columns)[picked.index('')]} is missing; "
-                f"a row is {','.join(columns)}, with commas, semicolons or tabs"
+                f"the columns are {', '.join(columns)}"
             )
-        table.append(Row(line, picked))
-    return table
+        yield Row(line, picked)
 
 
 def is_number(cell: str) -> bool:
@@ -136,25 +163,28 @@ def _header(rows: Sequence[Row], patterns: list[str], required: int) -> tuple[in
     return 1, found[:required] + [at if at >= required else -1 for at in named[required:]]
 
 
-def _rows(path: str | Path, lines: list[str], delimiter: str, strict: bool) -> Iterator[Row]:
+def _rows(path: str | Path, text: str, delimiter: str) -> Iterator[Row]:
+    # A line past the end shows a quotation that is still open: it ends up inside the cell.
+    lines = chain(("\n" if _COMMENT.match(line) else line for line in lines_of(text)), ["\0"])
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
     line = 1
     try:
         for raw in reader:
-            cells = [cell.strip() for cell in raw]
-            if strict and reader.line_num == len(lines) > line and raw[-1].endswith("\n"):
-                raise InputError(f"{path}, line {line}: a quotation mark is never closed")
-            if cells:
-                cells[-1] = re.split(r"\s#\s", cells[-1])[0].strip()
+            if raw and "\0" in raw[-1]:
+                if raw == ["\0"]:
+                    return
+                raise csv.Error("a quotation mark is never closed")
+            if raw and "#" in raw[-1]:
+                raw[-1] = re.split(r"\s#\s", raw[-1])[0]
+            cells = list(map(str.strip, raw))
             while cells and not cells[-1]:
                 cells.pop()
-            if cells and not re.match(r"#\s", cells[0]):
+            if cells and not cells[0].startswith("# "):
                 yield Row(line, tuple(cells))
             line = reader.line_num + 1
     except csv.Error as error:
-        if strict:
-            raise InputError(f"{path}, line {line}: {error}") from None
+        raise InputError(f"{path}, line {line}: {error}") from None
 
 
-def _is_title(cells: tuple[str, ...]) -> bool:
-    return not any(cells[:-1]) and not is_number(cells[-1])
+def _is_title(row: Row) -> bool:
+    return not any(row.cells[:-1]) and not is_number(row.cells[-1])

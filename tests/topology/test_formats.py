@@ -69,6 +69,7 @@ def test_marks_line_ends_tabs_and_comments(load, kind):
         ("csv", "Exported,today\nid,To,From,weight\n7,1,0,0.5\n8,2,1,9\n,,,\n", LINE),
         ("csv", "left\tright\tcost\n0\t1\t5\n1\t2\t5\n", LINE),
         ("csv", 'sep=;\n"0";"1"\n"1.0"; 2 # last\n', LINE),
+        ("csv", "#,from,to\n1,0E+00,1\n#2,0,2\n3,\uff11,2\n", LINE),
         ("csv", ",,\n,0,1\n,1,2\n", LINE),
         ("csv", "0,1,0\n1,0,1\n0,1,0\n", LINE),
         ("csv", ",a,b,c\na,,2,\nb,,,1\nc,,,\n", "a>b*2 b>a*2 b>c c>b"),
@@ -162,7 +163,7 @@ def test_a_self_loop_is_left_out_with_a_note(load, kind, text):
 
 
 def test_an_unknown_header_above_names_gets_a_note(load):
-    with pytest.warns(UserWarning, match="line 1 as a link"):
+    with pytest.warns(UserWarning, match="city and other as nodes"):
         load("net.csv", "city,other\na,b\nb,c\nc,a\n")
 
 
@@ -214,6 +215,7 @@ def test_toml_endpoints(load):
         ("edges", "New York Los Angeles\n", "line 1: .*quote names"),
         ("csv", 'a,b\nb,"c\nc,d\n', "line 2: a quotation mark"),
         ("csv", "", "no routers"),
+        ("csv", "0,1\n#REF!,2\n", "line 2: .*missing value"),
         ("anynet", "router 0 node 0\nrouter 1 node 0", "line 2: node 0 is on both"),
         ("anynet", "router 0 nod 0", "line 1: expected 'router' or 'node'"),
         ("anynet", "router 0 router 1", "no endpoints"),

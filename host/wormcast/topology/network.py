@@ -76,6 +76,12 @@ class Network:
         counts = f"{len(self.nodes)} routers, {len(self.links)} links"
         return f"<Network {self.name}: {counts}, {len(self.endpoints)} endpoints>"
 
+    def _repr_svg_(self) -> str | None:
+        """The picture that a notebook shows, unless it would be slow to draw."""
+        from wormcast.report.drawing import svg
+
+        return svg(self) if len(self.nodes) <= 1024 and len(self.links) <= 8192 else None
+
     @property
     def regular(self) -> bool:
         """Whether it is a member of a family, with no fault."""

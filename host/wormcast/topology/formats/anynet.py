@@ -9,7 +9,7 @@ import warnings
 from pathlib import Path
 
 from wormcast.errors import InputError
-from wormcast.rows import at_line, read_text
+from wormcast.rows import at_line, lines_of, read_text
 from wormcast.topology.draft import Draft, latency_of
 from wormcast.topology.network import Network
 
@@ -20,7 +20,7 @@ def read_anynet(path: Path) -> Network:
     draft = Draft(path.name)
     latencies: dict[tuple[str, str], int] = {}
     slow_terminals = False
-    for number, line in enumerate(read_text(path).split("\n"), 1):
+    for number, line in enumerate(lines_of(read_text(path)), 1):
         if not (words := re.split("#|//", line)[0].split()):
             continue
         with at_line(path, number):

@@ -1,15 +1,14 @@
 """DOT, read by Graphviz."""
 
-import os
-import re
 import warnings
 from pathlib import Path
-from tempfile import TemporaryFile
 from typing import Any
 
+from wormcast import limits
 from wormcast.errors import InputError
 from wormcast.rows import read_text
 from wormcast.topology.draft import Draft
+from wormcast.topology.graphviz import messages
 from wormcast.topology.network import Network
 
 
@@ -30,27 +29,20 @@ def read_dot(path: Path) -> Network:
 
 
 def _parse(path: Path) -> Any:
-    """Graphviz reports a fault only by printing it, so its standard error is collected."""
     from pygraphviz import AGraph
 
     text, graph, reason = read_text(path), None, "it has no graph"
-    with TemporaryFile("w+", errors="replace") as log:
-        stderr = os.dup(2)
-        os.dup2(log.fileno(), 2)
+    with messages() as printed:
         try:
             graph = AGraph(string=text)
         except (UnicodeError, LookupError) as error:
             reason = str(error)
         except ValueError:
             pass
-        finally:
-            os.dup2(stderr, 2)
-            os.close(stderr)
-        log.seek(0)
-        printed = log.read()
-    errors = re.findall("^Error: (.*)", printed, re.MULTILINE)
+    errors = [line.removeprefix("Error: ") for line in printed if line.startswith("Error: ")]
     if errors or graph is None:
         raise InputError(f"{path} is not valid DOT: {errors[0] if errors else reason}")
-    for note in re.findall("^Warning: (.*)", printed, re.MULTILINE)[:1]:
-        warnings.warn(f"{path.name}: {note}", stacklevel=2)
+    if printed:
+        warnings.warn(f"{path.name}: {printed[0].removeprefix('Warning: ')}", stacklevel=2)
+    limits.within("the number of routers", graph.number_of_nodes(), limits.NODES, 0)
     return graph

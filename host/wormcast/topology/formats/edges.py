@@ -3,10 +3,23 @@
 import re
 import warnings
 from collections.abc import Iterable, Sequence
+from itertools import chain, islice
 from pathlib import Path
+from unicodedata import normalize
 
 from wormcast.errors import InputError
-from wormcast.rows import SOURCE, TARGET, Row, arrange, at_line, is_number, read_rows, read_text
+from wormcast.rows import (
+    NO_VALUE,
+    SOURCE,
+    TARGET,
+    Row,
+    at_line,
+    is_number,
+    iter_rows,
+    iter_table,
+    lines_of,
+    read_text,
+)
 from wormcast.topology.draft import Draft
 from wormcast.topology.network import Network
 
@@ -17,27 +30,33 @@ _WORD = re.compile(r'"(?P<quoted>[^"]*)"|(?P<attributes>\{.*\})|#.*|^%.*|(?P<bar
 
 
 def read_edges(path: Path) -> Network:
-    lines = enumerate(read_text(path).split("\n"), 1)
-    rows = [Row(number, cells) for number, line in lines if (cells := _words(line))]
-    if rows and all(len(row.cells) == 1 or row.cells[0][-1:] in ",;" for row in rows):
+    lines = enumerate(lines_of(read_text(path)), 1)
+    rows = (Row(number, cells) for number, line in lines if (cells := _words(line)))
+    head = list(islice(rows, 200))
+    if all(len(row.cells) == 1 or row.cells[0][-1:] in ",;" for row in head):
         return read_csv(path)
-    # A header has been seen only if it was dropped.
-    table = arrange(path, rows, _COLUMNS, 2)
-    for row in rows if len(table) == len(rows) else ():
-        if len(row.cells) > len(_COLUMNS):
+    first = next(iter_table(path, head, _COLUMNS, 2), None)
+    headed = first is None or first.line > head[0].line
+
+    def checked(row: Row) -> Row:
+        if len(row.cells) > len(_COLUMNS) and not headed:
             with at_line(path, row.line):
-                raise InputError(
-                    "expected two nodes and a latency at most; quote names with spaces"
-                )
-    return _network(path, rows, table)
+                raise InputError("expected two nodes and a latency; quote names with spaces")
+        return row
+
+    return _network(path, map(checked, chain(head, rows)))
 
 
 def read_csv(path: Path) -> Network:
-    rows = read_rows(path)
-    return _matrix(path, rows) or _network(path, rows, arrange(path, rows, _COLUMNS, 2))
+    rows = iter_rows(path)
+    head = list(islice(rows, 1))
+    head += islice(rows, len(head[0].cells) if head else 0)
+    return _matrix(path, head) or _network(path, chain(head, rows))
 
 
 def _words(line: str) -> tuple[str, ...]:
+    if not re.search('["{#%]', line):
+        return tuple(line.split())
     words = []
     for match in _WORD.finditer(line):
         if match.lastgroup == "attributes":
@@ -47,29 +66,29 @@ def _words(line: str) -> tuple[str, ...]:
     return tuple(words)
 
 
-def _network(path: Path, rows: Sequence[Row], table: Sequence[Row]) -> Network:
+def _network(path: Path, rows: Iterable[Row]) -> Network:
     """A link that is listed from both ends is one link; from the same end twice, two."""
     draft = Draft(path.name)
-    for line, (source, target, latency) in table:
+    for line, (source, target, latency) in iter_table(path, rows, _COLUMNS, 2):
         with at_line(path, line):
             draft.link(_name(source), _name(target), latency or 1, two_way=False)
+    if len(draft.links) > 3:
+        first, *others = (link[:2] for link in draft.links)
+        if not any(map(is_number, first)) and {*first}.isdisjoint(chain(*others)):
+            note = f"read {first[0]} and {first[1]} as nodes; a header says source and target"
+            warnings.warn(f"{path.name}: {note}", stacklevel=2)
     draft.pair_up()
-    if len(rows) == len(table) > 3 and _apart(table[0].cells[:2], table[1:]):
-        warnings.warn(
-            f"{path.name}: read line {table[0].line} as a link; a header says source and target",
-            stacklevel=2,
-        )
     return draft.finish()
 
 
-def _apart(names: Sequence[str], rows: Iterable[Row]) -> bool:
-    """Whether the names are words that occur in none of the rows."""
-    return not any(map(is_number, names)) and all({*names}.isdisjoint(r.cells[:2]) for r in rows)
-
-
 def _name(cell: str) -> str:
-    """Spreadsheets and data frames turn node 3 into 3.0."""
-    return re.sub(r"^([0-9]+)\.0$", r"\1", cell)
+    """Spreadsheets and data frames turn node 3 into 3.0 or 3E+00."""
+    if cell.isdecimal():
+        return normalize("NFKC", cell)
+    if NO_VALUE.fullmatch(cell):
+        raise InputError(f"{cell!r} stands for a missing value, not a node")
+    spelled = re.fullmatch(r"[0-9]{1,9}(\.0+|(\.[0-9]+)?[eE]\+0[0-9])", cell)
+    return str(int(float(cell))) if spelled and float(cell).is_integer() else cell
 
 
 def _matrix(path: Path, rows: Sequence[Row]) -> Network | None:

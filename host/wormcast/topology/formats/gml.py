@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 
+from wormcast import limits
 from wormcast.errors import InputError
 from wormcast.rows import read_text
 from wormcast.topology.graphs import PARSE_ERRORS, from_graph
@@ -13,9 +14,11 @@ _TOKEN = re.compile(r'"[^"]*"|#.*|(?P<graph>\bgraph\s*\[)|(?P<key>\bkey\b)')
 
 
 def read_gml(path: Path) -> Network:
+    text = read_text(path)
+    limits.within("the number of routers", len(re.findall(r"node\s*\[", text)), limits.NODES, 0)
+    text = _TOKEN.sub(_allow_repeats, text)
     import networkx as nx
 
-    text = _TOKEN.sub(_allow_repeats, read_text(path))
     try:
         graph = nx.parse_gml(text.split("\n"), label=None)
     except (nx.NetworkXError, *PARSE_ERRORS) as error:

@@ -4,6 +4,7 @@ import warnings
 from pathlib import Path
 from xml.etree import ElementTree
 
+from wormcast import limits
 from wormcast.errors import InputError
 from wormcast.rows import read_bytes
 from wormcast.topology.graphs import PARSE_ERRORS, from_graph
@@ -13,9 +14,10 @@ _NAMESPACE = "{http://graphml.graphdrawing.org/xmlns}"
 
 
 def read_graphml(path: Path) -> Network:
+    data = read_bytes(path).lstrip()
+    limits.within("the number of routers", data.count(b"<node "), limits.NODES, 0)
     import networkx as nx
 
-    data = read_bytes(path).lstrip()
     try:
         root = ElementTree.fromstring(data)
         two_way = _flatten(root)
