@@ -8,7 +8,11 @@ if TYPE_CHECKING:
     from wormcast.collectives.poll import Poll as Poll
     from wormcast.errors import CheckError as CheckError
     from wormcast.errors import InputError as InputError
+    from wormcast.export import verilog as verilog
     from wormcast.planner import plan as plan
+    from wormcast.result import Result as Result
+    from wormcast.runner import compare as compare
+    from wormcast.runner import run as run
     from wormcast.schedule.model import Schedule as Schedule
     from wormcast.schedule.saved import load as load
     from wormcast.topology.load import network as network
@@ -21,6 +25,10 @@ _EXPORTS = {
     "Schedule": "schedule.model",
     "load": "schedule.saved",
     "plan": "planner",
+    "run": "runner",
+    "compare": "runner",
+    "Result": "result",
+    "verilog": "export",
     "CheckError": "errors",
     "InputError": "errors",
     "Network": "topology.network",

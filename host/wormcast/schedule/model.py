@@ -91,6 +91,10 @@ class Schedule:
     transfers: tuple[Transfer, ...]
     #: The sequencers loop over the transfers this many times.
     repeats: int = 1
+    #: The least cycles from the start of one pass to the next. The timing adds what it must.
+    period: int = 0
+    #: Every transfer takes a reserved VC that goes first, so no other traffic can delay it.
+    circuits: bool = False
 
     @property
     def collective(self) -> str:
@@ -117,6 +121,13 @@ class Schedule:
     def steps(self) -> int:
         """The step in which the last item arrives."""
         return max((max(self.arrivals(transfer)) for transfer in self.transfers), default=0)
+
+    @property
+    def verdict(self) -> str:
+        """How the steps stand to their bound, and what sets it."""
+        above = self.steps - self.bound_steps
+        distance = f"{above} step{'s' * (above != 1)} above the bound" if above else "optimal"
+        return f"{distance} in the {self.model} model ({self.bound_reason})"
 
     def arrivals(self, transfer: Transfer) -> list[int]:
         """The step in which each target receives the end of a transfer."""

@@ -1,0 +1,36 @@
+# Everything runs from .venv, which the first target that needs it creates.
+PYTHON ?= python3
+BIN := .venv/bin
+export PATH := $(CURDIR)/.tools/bin:$(PATH)
+
+.PHONY: demo test test-slow lint simulators
+
+demo: .venv/installed
+	$(BIN)/wormcast compare mesh:8x8 poll --root 27
+	$(BIN)/wormcast compare mesh:8x8 multicast --root 27 --flits 16
+
+test: .venv/installed-dev simulators
+	$(BIN)/pytest -n auto --dist worksteal $(ARGS)
+
+test-slow: .venv/installed-dev simulators
+	$(BIN)/pytest -n auto -m slow $(ARGS)
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+simulators:
+	@sh scripts/simulators.sh .tools
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/installed: pyproject.toml | $(BIN)/python
+	$(BIN)/pip install --quiet --editable .
+	@touch $@
+
+.venv/installed-dev: pyproject.toml | $(BIN)/python
+	$(BIN)/pip install --quiet --editable '.[dev]'
+	@touch $@ .venv/installed

@@ -1,0 +1,53 @@
+"""Round-robin arbitration that holds an output for a whole packet."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from amaranth import Cat, Module, Mux, Signal, Value
+from amaranth.lib import wiring
+from amaranth.lib.wiring import In, Out
+
+
+class Arbiter(wiring.Component):
+    """Grants the first request that is allowed, in the same cycle.
+
+    The one `allow` register is both the wormhole lock and the round robin. Inside a packet it
+    allows only the winner. After it, it allows the inputs behind the winner if one of them waits,
+    and otherwise all. So a request must stay until it is served, and then waits for at most one
+    packet from each other input.
+    """
+
+    def __init__(self, inputs: int) -> None:
+        super().__init__(
+            {
+                "request": In(inputs),
+                "grant": Out(inputs),
+                # The granted flit moves in this cycle, and whether it ends its packet.
+                "enable": In(1),
+                "last": In(1),
+            }
+        )
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        inputs = len(self.request)
+        allow = Signal(inputs, init=(1 << inputs) - 1)
+        allowed, behind = Signal(inputs), Signal(inputs)
+        m.d.comb += [
+            allowed.eq(self.request & allow),
+            behind.eq(Cat(allowed[:j].any() for j in range(inputs))),
+            self.grant.eq(allowed & ~behind),
+        ]
+        with m.If(self.enable & allowed.any()):
+            after = Mux((behind & self.request).any(), behind, allow.init)
+            m.d.sync += allow.eq(Mux(self.last, after, self.grant))
+        return m
+
+
+def select(grant: Value, values: Sequence[Value]) -> Value:
+    """The value whose bit of the one-hot `grant` is high; any of them if none is."""
+    if len(values) == 1:
+        return values[0]
+    half = len(values) // 2
+    low, high = select(grant[:half], values[:half]), select(grant[half:], values[half:])
+    return Mux(grant[:half].any(), low, high)

@@ -1,0 +1,82 @@
+"""The buffer of one input channel."""
+
+from typing import Any
+
+from amaranth import Cat, Module, Mux, Signal, Value
+from amaranth.lib import data, memory, wiring
+from amaranth.lib.wiring import In, Out
+
+
+class Buffer(wiring.Component):
+    """Offers the oldest flit to the outputs that it requests. An empty buffer adds no cycle.
+
+    A flit enters in a cycle in which `valid` and `ready` are high. Each bit of `wants` stays high
+    until it is `taken`, and the flit `leaves` with the last: that is a fork. `ready` is a register.
+    """
+
+    def __init__(self, layout: data.Layout, outputs: int, size: int, forks: bool) -> None:
+        self._size, self._forks = size, forks
+        super().__init__(
+            {
+                "flit": In(layout),
+                "request": In(outputs),
+                "valid": In(1),
+                "ready": Out(1, init=1),
+                "head": Out(layout),
+                "wants": Out(outputs),
+                "taken": In(outputs),
+                "leaves": Out(1),
+            }
+        )
+
+    def elaborate(self, platform: Any) -> Module:
+        return self._register() if self._size == 1 else self._queue()
+
+    def _register(self) -> Module:
+        m = Module()
+        skid = Signal.like(self.flit, reset_less=True)
+        pending = Signal.like(self.wants)
+        left = self.wants & ~self.taken
+        m.d.comb += [
+            self.head.eq(Mux(self.ready, self.flit, skid)),
+            self.wants.eq(pending | Mux(self.ready, self.request, 0)),
+            self.leaves.eq((self.valid | ~self.ready) & ~left.any()),
+        ]
+        m.d.sync += [pending.eq(left), self.ready.eq(~left.any())]
+        with m.If(self.ready):
+            m.d.sync += skid.eq(self.flit)
+        return m
+
+    def _queue(self) -> Module:
+        m = Module()
+        size, arriving = self._size, Cat(self.flit, self.request)
+        m.submodules.queue = queue = memory.Memory(shape=len(arriving), depth=size, init=[])
+        write, read = queue.write_port(), queue.read_port(domain="comb")
+        level, next_level = Signal(range(size + 1)), Signal(range(size + 1))
+        stored, request = Signal(), Signal.like(self.request)
+        # The branches of a fork that have the head already.
+        served = Signal.like(self.wants)
+        there = stored | self.valid
+        m.d.comb += [
+            write.data.eq(arriving),
+            write.en.eq(self.valid & self.ready),
+            Cat(self.head, request).eq(Mux(stored, read.data, arriving)),
+            self.wants.eq(Mux(there, request & ~served, 0)),
+            self.leaves.eq(there & ~(self.wants & ~self.taken).any()),
+            next_level.eq(level + write.en - self.leaves),
+        ]
+        m.d.sync += [
+            level.eq(next_level),
+            stored.eq(next_level != 0),
+            self.ready.eq(next_level != size),
+        ]
+        if self._forks:
+            m.d.sync += served.eq(Mux(self.leaves, 0, served | self.taken))
+        for pointer, moves in ((write.addr, write.en), (read.addr, self.leaves)):
+            with m.If(moves):
+                m.d.sync += pointer.eq(_after(pointer, size))
+        return m
+
+
+def _after(pointer: Value, size: int) -> Value:
+    return pointer + 1 if size.bit_count() == 1 else Mux(pointer == size - 1, 0, pointer + 1)

@@ -1,0 +1,12 @@
+"""The cycles that the gateware takes. A link takes its latency, and a router adds none to that.
+
+Cycle 0 is the one in which `start` is high, and an event "in cycle c" takes effect at its end.
+"""
+
+#: From a flit's sending to its crossing the first router, where it takes a link or a lane.
+INJECT = 1
+#: From a flit's taking a lane of the last router to its being stored.
+EJECT = 1
+#: From a flit's being stored to a send that only waited for it, and to one that reads it.
+TRIGGER = 0
+FORWARD = 1

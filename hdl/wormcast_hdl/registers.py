@@ -1,0 +1,108 @@
+"""The register map: all that a host can write and read, in every tile."""
+
+from enum import IntEnum
+from functools import cache
+from typing import NamedTuple
+
+from amaranth import Shape
+from amaranth.lib import data, wiring
+from amaranth.lib.wiring import In, Out
+from amaranth.utils import ceil_log2
+
+from wormcast_hdl.flit import flit_layout, request_bits
+from wormcast_hdl.lookahead import table_sizes
+from wormcast_hdl.params import Config
+from wormcast_hdl.program import instruction_layout, lane_status_layout
+from wormcast_hdl.traffic import traffic_counts_layout, traffic_layout
+
+#: Edges from an address on the bus to its row in `reply`.
+READ_LATENCY = 2
+#: Cycles that the lanes need between the last access and `start`.
+SETTLE = 3
+
+
+class Region(IntEnum):
+    """A kind of row. A row is named by its tile, its region, a port of the router and a number."""
+
+    CLOCK = 0
+    PROGRAM = 1
+    DATA = 2
+    LANE = 3
+    LABELS = 4
+    ROUTES = 5
+    COUNTERS = 6
+    WAITING = 7
+    TRAFFIC = 8
+    TRAFFIC_COUNTS = 9
+
+
+class Rows(NamedTuple):
+    """The rows that a port has in one region."""
+
+    count: int
+    layout: data.Layout | int
+    access: str
+    meaning: str
+
+    @property
+    def bits(self) -> int:
+        return int(Shape.cast(self.layout).width)
+
+
+@cache
+def register_map(config: Config) -> dict[Region, Rows]:
+    """The regions that a network has."""
+    count, regions = config.counter_bits, {}
+    for name, (rows, bits) in table_sizes(config).items():
+        regions[Region[name.upper()]] = Rows(rows, bits, "w", f"the {name} at the router ahead")
+    if size := config.sequencer:
+        clock = data.StructLayout({"finished": count})
+        instruction = instruction_layout(config)
+        regions |= {
+            Region.CLOCK: Rows(1, clock, "r", "port 0: the cycle of the tile's last store"),
+            Region.PROGRAM: Rows(size.instructions, instruction, "w", "a lane's instructions"),
+            Region.DATA: Rows(size.words, config.width, "rw", "a lane's words"),
+            Region.LANE: Rows(1, lane_status_layout(config), "r", "what a lane waits for"),
+        }
+    if config.counters:
+        counters = data.StructLayout({"flits": count, "stalls": count})
+        head = {"request": request_bits(config), "tag": flit_layout(config)["tag"].shape}
+        regions |= {
+            Region.COUNTERS: Rows(1, counters, "r", "flits through a link out, and cycles waited"),
+            Region.WAITING: Rows(
+                config.vcs, data.StructLayout(head), "r", "the flit at the head of each VC in"
+            ),
+        }
+    if config.traffic:
+        regions |= {
+            Region.TRAFFIC: Rows(1, traffic_layout(config), "w", "a traffic source's settings"),
+            Region.TRAFFIC_COUNTS: Rows(1, traffic_counts_layout(config), "r", "its flits so far"),
+        }
+    return regions
+
+
+def address_layout(config: Config) -> data.StructLayout:
+    """A row's place within a tile."""
+    rows = max(region.count for region in register_map(config).values())
+    return data.StructLayout(
+        {"row": ceil_log2(rows), "port": ceil_log2(config.ports), "region": ceil_log2(len(Region))}
+    )
+
+
+@cache
+def bus_signature(config: Config) -> wiring.Signature:
+    """The bus, as the host sees it. It takes one access a cycle, each a whole row.
+
+    `reply` is zero except `READ_LATENCY` edges after a `read`, so the tiles' replies are ORed.
+    """
+    regions = register_map(config).values()
+    return wiring.Signature(
+        {
+            "tile": Out(range(config.routers)),
+            "address": Out(address_layout(config)),
+            "write": Out(1),
+            "data": Out(max((r.bits for r in regions if "w" in r.access), default=1)),
+            "read": Out(1),
+            "reply": In(max(r.bits for r in regions if "r" in r.access)),
+        }
+    )

@@ -1,0 +1,184 @@
+"""A tile: one router, and all that stands at its endpoints."""
+
+from functools import cache, reduce
+from operator import or_
+from typing import Any
+
+from amaranth import C, Cat, Module, Mux, Signal, Value
+from amaranth.lib import wiring
+from amaranth.lib.wiring import In, Out
+
+from wormcast_hdl.endpoint import Endpoint, axis_signature
+from wormcast_hdl.flit import request_bits
+from wormcast_hdl.lane import Lane
+from wormcast_hdl.lookahead import setup_signature, table_sizes
+from wormcast_hdl.params import Config, Kind
+from wormcast_hdl.registers import Region, bus_signature, register_map
+from wormcast_hdl.router import Router, link_members
+from wormcast_hdl.traffic import Traffic
+from wormcast_hdl.turns import local_ports
+
+
+def tile_signature(config: Config, kind: Kind) -> wiring.Signature:
+    """The router's links, the streams `s<port>` and `m<port>`, and the host's bus.
+
+    The other inputs are constants, which make a tile of a kind into one tile: `position`, each
+    endpoint's `number<seat>`, each link's `credits<slot>`, and what the router's `setup<port>`
+    takes as `address<port>`, `routes<port>` and `labels<port>`.
+    """
+    members = link_members(config, kind)
+    for port in kind.links_out + local_ports(config, kind):
+        members |= {f"{name}{port}": In(shape) for name, shape in _constants(config).items()}
+    for seat in range(kind.seats):
+        members[f"number{seat}"] = In(range(config.endpoints))
+        for lane in range(config.streams):
+            members[f"s{config.port(seat, lane)}"] = In(axis_signature(config, inward=True))
+            members[f"m{config.port(seat, lane)}"] = Out(axis_signature(config, inward=False))
+    if config.hosted:
+        members |= {"position": In(range(config.routers)), "bus": In(bus_signature(config))}
+    if config.sequencer:
+        members |= {"start": In(1), "done": Out(1)}
+    return wiring.Signature(members)
+
+
+@cache
+def _constants(config: Config) -> dict[str, int]:
+    members = setup_signature(config).members
+    return {name: member.shape for name, member in members.items() if member.is_port}
+
+
+class Tile(wiring.Component):
+    """A router with its stream ports, traffic sources and sequencers, and their registers."""
+
+    def __init__(self, config: Config, kind: Kind) -> None:
+        self._config, self._kind = config, kind
+        self._router = Router(config, kind)
+        self._replies: list[Value] = []
+        super().__init__(tile_signature(config, kind))
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        config = self._config
+        m.submodules.router = router = self._router
+        for name, member in link_members(config, self._kind).items():
+            if member.is_port:
+                m.d.comb += getattr(router, name).eq(getattr(self, name))
+            else:
+                wiring.connect(m, wiring.flipped(getattr(self, name)), getattr(router, name))
+        for port in router.moves:
+            for name in _constants(config):
+                constant = getattr(self, f"{name}{port}")
+                m.d.comb += getattr(getattr(router, f"setup{port}"), name).eq(constant)
+
+        lanes = []
+        for port in router.lanes:
+            seat, lane = divmod(port - config.slots, config.lanes)
+            if lane < config.streams:
+                node = self._endpoint(m, port, seat, lane)
+            elif lane < config.first_sequencer_lane:
+                node = self._traffic(m, port)
+            else:
+                lanes.append(node := self._lane(m, port))
+            m.submodules[f"lane{port}"] = node
+            wiring.connect(m, node.inject, getattr(router, f"inject{port}"))
+            wiring.connect(m, getattr(router, f"eject{port}"), node.eject)
+        if config.sequencer:
+            self._clock(m, lanes)
+        if config.counters:
+            self._counters(m)
+        if config.hosted:
+            for port in router.moves:
+                for name in table_sizes(config):
+                    table = getattr(getattr(router, f"setup{port}"), name)
+                    self._writable(m, Region[name.upper()], port, table)
+            m.d.sync += self.bus.reply.eq(any_of(self._replies))
+        return m
+
+    def _at(self, strobe: Value, region: Region, port: int) -> Value:
+        bus, address = self.bus, self.bus.address
+        return (
+            strobe
+            & (bus.tile == self.position)
+            & (address.region == region)
+            & (address.port == port)
+        )
+
+    def _writable(self, m: Module, region: Region, port: int, table: Any) -> None:
+        m.d.comb += [
+            table.row.eq(self.bus.address.row),
+            table.data.eq(self.bus.data),
+            table.en.eq(self._at(self.bus.write, region, port)),
+        ]
+
+    def _readable(
+        self, m: Module, region: Region, port: int, value: Value, row: int | None = None
+    ) -> None:
+        """Reply with what `value` is in the cycle after a read."""
+        asked = Signal(name=f"read_{region.name.lower()}{port}")
+        on_row = 1 if row is None else self.bus.address.row == row
+        m.d.sync += asked.eq(self._at(self.bus.read, region, port) & on_row)
+        self._replies.append(Mux(asked, value, 0))
+
+    def _endpoint(self, m: Module, port: int, seat: int, lane: int) -> Endpoint:
+        endpoint = Endpoint(self._config, lane)
+        m.d.comb += endpoint.number.eq(getattr(self, f"number{seat}"))
+        wiring.connect(m, wiring.flipped(getattr(self, f"s{port}")), endpoint.s)
+        wiring.connect(m, endpoint.m, wiring.flipped(getattr(self, f"m{port}")))
+        return endpoint
+
+    def _traffic(self, m: Module, port: int) -> Traffic:
+        traffic = Traffic(self._config)
+        m.d.comb += [
+            traffic.settings.eq(self.bus.data),
+            traffic.load.eq(self._at(self.bus.write, Region.TRAFFIC, port)),
+        ]
+        self._readable(m, Region.TRAFFIC_COUNTS, port, traffic.counts)
+        return traffic
+
+    def _lane(self, m: Module, port: int) -> Lane:
+        lane = Lane(self._config)
+        m.d.comb += [
+            lane.start.eq(self.start),
+            lane.peek.eq(self._at(self.bus.read, Region.DATA, port)),
+            lane.peek_row.eq(self.bus.address.row),
+        ]
+        self._writable(m, Region.PROGRAM, port, lane.program)
+        self._writable(m, Region.DATA, port, lane.poke)
+        self._readable(m, Region.DATA, port, lane.peeked)
+        self._readable(m, Region.LANE, port, lane.status)
+        return lane
+
+    def _clock(self, m: Module, lanes: list[Lane]) -> None:
+        """Count cycles from `start`, and keep the one in which a flit was last stored."""
+        now, finished = (Signal(self._config.counter_bits, name=n) for n in ("now", "finished"))
+        m.d.comb += self.done.eq(Cat(lane.done for lane in lanes).all())
+        m.d.sync += now.eq(now + 1)
+        with m.If(self.start):
+            m.d.sync += [now.eq(1), finished.eq(0)]
+        with m.Elif(Cat(lane.eject.valid for lane in lanes).any()):
+            m.d.sync += finished.eq(now)
+        self._readable(m, Region.CLOCK, 0, finished)
+
+    def _counters(self, m: Module) -> None:
+        config, router = self._config, self._router
+        layout = register_map(config)[Region.COUNTERS].layout
+        for slot in router.links_out:
+            counts = Signal(layout, name=f"counts{slot}")
+            m.d.sync += [
+                counts.flits.eq(counts.flits + router.moves[slot]),
+                counts.stalls.eq(counts.stalls + router.stalls[slot]),
+            ]
+            self._readable(m, Region.COUNTERS, slot, counts)
+        for channel, buffer in router.buffers.items():
+            request = [C(0, 1)] * request_bits(config)
+            for output, bit in router.turns[channel].items():
+                request[config.channel(*output)] = buffer.wants[bit]
+            head = Cat(*request, Mux(buffer.wants.any(), buffer.head.tag, 0))
+            self._readable(m, Region.WAITING, channel.port, head, channel.vc)
+
+
+def any_of(values: list[Value]) -> Value:
+    """The OR of any number of values, as a shallow tree."""
+    if len(values) <= 4:
+        return reduce(or_, values, C(0))
+    return any_of(values[: len(values) // 2]) | any_of(values[len(values) // 2 :])

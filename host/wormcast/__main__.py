@@ -1,0 +1,5 @@
+"""`python -m wormcast`"""
+
+from wormcast.cli import main
+
+raise SystemExit(main())

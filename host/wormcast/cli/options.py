@@ -1,0 +1,113 @@
+"""The arguments that several commands share."""
+
+from __future__ import annotations
+
+from argparse import SUPPRESS, ArgumentParser, BooleanOptionalAction, Namespace
+from collections.abc import Sequence
+from dataclasses import fields
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import wormcast
+from wormcast.collectives import COLLECTIVES, by_name
+from wormcast.errors import InputError
+
+if TYPE_CHECKING:
+    from wormcast.collectives.base import Collective
+    from wormcast.schedule.model import Schedule
+    from wormcast.topology.network import Network
+
+
+def ports(text: str) -> int | str:
+    return text if text == "all" else int(text)
+
+
+#: The type, placeholder and help of each of `wormcast.network`'s options.
+HARDWARE: dict[str, tuple[Any, str, str]] = {
+    "width": (int, "BITS", "data bits in a flit (default: 32)"),
+    "depth": (int, "FLITS", "buffer of each link and VC (default: 2)"),
+    "vcs": (int, "N", "virtual channels (default: what is safe)"),
+    "ports": (ports, "K|all", "lanes in and out of a node (default: what the algorithm needs)"),
+    "routing": (str, "NAME", "a routing's name, or a table's .csv file (default: a safe one)"),
+    "fail_nodes": (str, "LIST", "nodes that do not work, such as 1,5,9-12"),
+    "fail_links": (str, "LIST", "links that do not work, such as 0:1,4:5"),
+}
+
+
+def flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+def add_network(parser: ArgumentParser) -> None:
+    """NETWORK, and the hardware options."""
+    parser.add_argument("network", metavar="NETWORK", help="a family such as mesh:8x8, or a file")
+    group = parser.add_argument_group("hardware")
+    for name, (kind, placeholder, text) in HARDWARE.items():
+        group.add_argument(flag(name), type=kind, metavar=placeholder, help=text)
+
+
+def network_from(arguments: Namespace, **more: Any) -> Network:
+    given = {name: value for name in HARDWARE if (value := getattr(arguments, name)) is not None}
+    return wormcast.network(arguments.network, **given, **more)
+
+
+def add_collective(parser: ArgumentParser, argv: Sequence[str], *, optional: bool = False) -> None:
+    """COLLECTIVE, and the options of the one that `argv` names: the fields of its class."""
+    parser.add_argument(
+        "collective",
+        metavar="COLLECTIVE",
+        nargs="?" if optional else None,
+        help=f"{', '.join(COLLECTIVES)}; name one with --help to see its options",
+    )
+    named = [word for word in argv if word in COLLECTIVES] or ["poll"]
+    options = {option.name: option for name in named for option in fields(by_name(name))}
+    parser.set_defaults(collective_options=list(options))
+    group = parser.add_argument_group(named[0])
+    for name, option in options.items():
+        kind = option.metadata.get("type", int if option.type in (int, "int") else str)
+        how: dict[str, Any] = {"type": kind, "metavar": option.metadata.get("metavar")}
+        if isinstance(option.default, bool):
+            how = {"action": BooleanOptionalAction}
+        group.add_argument(flag(name), default=SUPPRESS, help=option.metadata.get("help"), **how)
+    group.add_argument("--effort", type=int, default=1, help="let planners search N times longer")
+
+
+def collective_from(arguments: Namespace) -> Collective:
+    given = {k: v for k, v in vars(arguments).items() if k in arguments.collective_options}
+    return by_name(arguments.collective).from_options(given)
+
+
+def add_algorithm(parser: ArgumentParser) -> None:
+    parser.add_argument("--algorithm", metavar="NAME", help="default: the fastest")
+
+
+def schedule_from(arguments: Namespace) -> Schedule:
+    """The schedule that the arguments ask for, or the saved one that they name."""
+    if arguments.collective:
+        network, task = network_from(arguments), collective_from(arguments)
+        return wormcast.plan(network, task, algorithm=arguments.algorithm, effort=arguments.effort)
+    if not arguments.network.lower().endswith(".json"):
+        raise InputError("name a collective after the network, or give a saved schedule's .json")
+    for name in (*HARDWARE, *arguments.collective_options, "algorithm"):
+        if getattr(arguments, name, None) is not None:
+            raise InputError(f"a saved schedule has its own {flag(name)}: plan it again instead")
+    return wormcast.load(arguments.network)
+
+
+def add_device(parser: ArgumentParser) -> None:
+    """Where to run, and on what data."""
+    group = parser.add_argument_group("running")
+    group.add_argument("--device", default="engine", help="engine, icarus, verilator, serial:PORT")
+    group.add_argument("--data", type=Path, metavar="FILE.npy", help="default: random words")
+    group.add_argument("--seed", type=int, default=0, help="of the random words")
+
+
+def data_from(arguments: Namespace) -> Any:
+    if arguments.data is None:
+        return None
+    from numpy.lib.format import open_memmap
+
+    try:
+        return open_memmap(arguments.data, mode="r")
+    except (ValueError, EOFError) as error:
+        raise InputError(f"{arguments.data} is not a .npy file of numbers: {error}") from None

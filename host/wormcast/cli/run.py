@@ -1,0 +1,79 @@
+"""`wormcast run`"""
+
+from __future__ import annotations
+
+import sys
+from argparse import ArgumentParser, Namespace
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import wormcast
+from wormcast.cli import options
+from wormcast.cli.output import print_facts, print_json, print_table, working
+from wormcast.files import replacing
+
+if TYPE_CHECKING:
+    from wormcast.result import Result
+
+
+def add_arguments(parser: ArgumentParser, argv: Sequence[str]) -> None:
+    options.add_network(parser)
+    options.add_collective(parser, argv, optional=True)
+    options.add_algorithm(parser)
+    options.add_device(parser)
+    parser.add_argument("--save", type=Path, metavar="FILE.npy", help="write the result's data")
+    parser.add_argument("--vcd", type=Path, metavar="FILE", help="write a waveform")
+
+
+def main(arguments: Namespace) -> int:
+    data = options.data_from(arguments)
+    with working("planning"):
+        schedule = options.schedule_from(arguments)
+    with working(f"running on {arguments.device}"):
+        result = wormcast.run(
+            schedule, data, device=arguments.device, vcd=arguments.vcd, seed=arguments.seed
+        )
+    if arguments.save and result.data_ok:
+        _save(result, arguments.save)
+    if arguments.json:
+        print_json(result.summary())
+    else:
+        print_results([result])
+        print_facts(result.facts)
+    return status([result])
+
+
+def print_results(results: Sequence[Result]) -> None:
+    schedule = results[0].schedule
+    print(f"{schedule.collective} on {schedule.network.name}, device {results[0].device}")
+    header = "algorithm,model,ports,bound (steps),plan (steps),predicted (cycles),measured (cycles)"
+    rows = [
+        (
+            *(r.algorithm, r.schedule.model, str(r.schedule.ports), r.bound_steps, r.steps),
+            *(r.predicted_cycles, r.measured_cycles, "ok" if r.data_ok else "WRONG"),
+        )
+        for r in results
+    ]
+    print_table([*header.split(","), "data"], rows)
+    for result in results:
+        print(f"{result.algorithm}: {result.schedule.verdict}")
+
+
+def status(results: Sequence[Result]) -> int:
+    """Say what is amiss, and give the exit status."""
+    problems = [f"wormcast: {r.algorithm}: {problem}" for r in results for problem in r.problems]
+    for problem in problems:
+        print(problem, file=sys.stderr)
+    return int(bool(problems))
+
+
+def _save(result: Result, path: Path) -> None:
+    import numpy as np
+
+    if result.data.dtype == object:
+        raise wormcast.InputError(
+            "a .npy file holds no words over 64 bits: give --data, or --width"
+        )
+    with replacing(path) as scratch, scratch.open("wb") as file:
+        np.save(file, result.data, allow_pickle=False)

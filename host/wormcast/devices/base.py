@@ -1,0 +1,82 @@
+"""What every device does, over the one register map."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple, Self
+
+from wormcast.errors import InputError
+from wormcast.hardware import Hardware
+from wormcast.routing import Routing, reroute
+from wormcast.topology.network import Network
+from wormcast_hdl.codec import Codec
+from wormcast_hdl.registers import Region, register_map
+
+
+class Span(NamedTuple):
+    """Rows that follow each other in one region of one port."""
+
+    tile: int
+    port: int
+    region: Region
+    row: int = 0
+    rows: int = 1
+
+
+class Device(ABC):
+    """Built hardware: simulated, or on a board. It may run any number of schedules."""
+
+    name: str
+    hardware: Hardware
+    _routed: Routing | None = None
+
+    @abstractmethod
+    def reset(self) -> None:
+        """Empty the network, stop the lanes and traffic, and zero the counters. RAM is kept."""
+
+    @abstractmethod
+    def write(self, writes: Iterable[tuple[Span, Sequence[int]]]) -> None:
+        """Write the rows of each span."""
+
+    @abstractmethod
+    def read(self, spans: Sequence[Span]) -> list[list[int]]:
+        """The rows of each span."""
+
+    @abstractmethod
+    def run(self, limit: int) -> bool:
+        """Start the sequencers, and wait up to `limit` cycles. Whether they all finished."""
+
+    @abstractmethod
+    def idle(self, cycles: int) -> None:
+        """Let at least so many cycles pass: on a simulator, exactly so many."""
+
+    @abstractmethod
+    def close(self) -> None:
+        """Let go of the simulator or the line."""
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def records(self, spans: Sequence[Span]) -> list[dict[str, int]]:
+        """The fields of the first row of each span."""
+        regions = register_map(self.hardware.config)
+        codecs = {region: Codec(regions[region].layout) for region in {s.region for s in spans}}
+        rows = self.read(spans)
+        return [codecs[s.region].unpack(row[0]) for s, row in zip(spans, rows, strict=True)]
+
+    def load_routes(self, faulty: Network | None = None) -> None:
+        """Load the routing tables: round the faults of `faulty`, or else those already chosen."""
+        hardware = self.hardware
+        if faulty and hardware.config.grid:
+            raise InputError("this hardware routes by arithmetic: build it with --routing shortest")
+        if faulty or not self._routed:
+            self._routed = reroute(hardware.network, faulty) if faulty else hardware.routing
+            tables = hardware.routes(self._routed)
+            self.write((Span(*at, Region.ROUTES, 0, len(rows)), rows) for at, rows in tables)
+
+    @property
+    def routing(self) -> Routing:
+        """The routing that the hardware follows now."""
+        return self._routed or self.hardware.routing

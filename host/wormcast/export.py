@@ -1,0 +1,32 @@
+"""Writing a network's Verilog."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+from wormcast import topology
+from wormcast.errors import InputError
+from wormcast.files import replacing
+from wormcast.hardware import build
+from wormcast_hdl.verilog import network_verilog
+
+
+def verilog(
+    network: Any,
+    folder: str | Path,
+    *,
+    name: str = "wormcast_noc",
+    tid: bool = True,
+    **options: Any,
+) -> Path:
+    """Write `folder/name.v`, whose top module is `name`. `options` are those of `network`."""
+    if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name):
+        raise InputError(f"{name!r} cannot name a Verilog module: use letters, digits and _")
+    network = topology.network(network, **options)
+    ports = network.options.ports or 1
+    streams = max((network.lanes(e, ports) for e in range(len(network.endpoints))), default=1)
+    text = network_verilog(build(network, streams=streams, tid=tid).params, name)
+    path = Path(folder) / f"{name}.v"
+    with replacing(path) as scratch:
+        scratch.write_text(text, newline="\n")
+    return path

@@ -1,0 +1,80 @@
+"""What a run gives."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from numpy.typing import NDArray
+
+from wormcast.schedule.model import Schedule
+from wormcast.topology.network import Link
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Result:
+    """A schedule's run. All that is measured comes from counters and RAM in the RTL."""
+
+    schedule: Schedule
+    device: str
+    predicted_cycles: int
+    measured_cycles: int
+    #: The collective's result, as read back, and the first word in it that is wrong, if one is.
+    data: NDArray[Any]
+    wrong: str | None
+    #: For each link, the flits that crossed it and the cycles in which one waited for it.
+    #: Empty if the hardware has no such counters.
+    link_flits: dict[Link, int]
+    link_stalls: dict[Link, int]
+    #: Whether other traffic shared the network, so that the prediction is only a lower bound.
+    shared: bool = False
+
+    @property
+    def algorithm(self) -> str:
+        return self.schedule.algorithm
+
+    @property
+    def bound_steps(self) -> int:
+        return self.schedule.bound_steps
+
+    @property
+    def steps(self) -> int:
+        return self.schedule.steps
+
+    @property
+    def data_ok(self) -> bool:
+        return self.wrong is None
+
+    @property
+    def facts(self) -> dict[str, Any]:
+        """Further figures that belong to the collective."""
+        return self.schedule.task.facts(self.schedule)
+
+    @property
+    def problems(self) -> list[str]:
+        """What is amiss, in words."""
+        problems = [self.wrong] if self.wrong else []
+        if self.measured_cycles != self.predicted_cycles and not self.shared:
+            problems.append(
+                f"it took {self.measured_cycles} cycles, not the predicted {self.predicted_cycles}"
+            )
+        return problems
+
+    def summary(self) -> dict[str, Any]:
+        """The keys of `wormcast run --json`."""
+        schedule = self.schedule
+        keys = "algorithm device bound_steps steps predicted_cycles measured_cycles data_ok"
+        return {
+            "network": schedule.network.name,
+            "collective": schedule.collective,
+            "model": schedule.model,
+            **{key: getattr(self, key) for key in keys.split()},
+            "bound_reason": schedule.bound_reason,
+            "link_stalls": sum(self.link_stalls.values()) if self.link_stalls else None,
+            **self.facts,
+        }
+
+    def __repr__(self) -> str:
+        return (
+            f"<Result of {self.schedule.collective} by {self.algorithm} on {self.device}:"
+            f" {self.measured_cycles} cycles, {self.predicted_cycles} predicted,"
+            f" data {'right' if self.data_ok else 'wrong'}>"
+        )

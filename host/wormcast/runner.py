@@ -1,0 +1,120 @@
+"""Running a schedule on the RTL, and checking every word that comes back."""
+
+from collections.abc import Mapping
+from contextlib import ExitStack
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from wormcast import devices, planner, stall
+from wormcast.collectives.base import Collective
+from wormcast.devices.base import Device, Span
+from wormcast.errors import CheckError, InputError
+from wormcast.files import replacing
+from wormcast.result import Result
+from wormcast.schedule import image
+from wormcast.schedule.checker import check
+from wormcast.schedule.compiler import Compiled, compile_schedule
+from wormcast.schedule.dataflow import Words, evaluate, output_rows
+from wormcast.schedule.model import Schedule
+from wormcast.topology.network import Network
+from wormcast.words import from_words, to_words
+from wormcast_hdl.registers import Region
+
+
+def run(
+    schedule: Schedule,
+    data: Any = None,
+    *,
+    device: str | Device = "engine",
+    vcd: str | Path | None = None,
+    seed: int = 0,
+) -> Result:
+    """Run a schedule on `data`, or on random words from `seed`.
+
+    A `device` given by name is built to fit the schedule, and writes its waveform to `vcd`.
+    """
+    if not isinstance(schedule, Schedule):
+        raise InputError(f"expected a schedule from wormcast.plan or wormcast.load: {schedule!r}")
+    check(schedule)
+    network = schedule.network
+    words = schedule.task.sample(network, seed) if data is None else to_words(data, schedule)
+    if isinstance(device, Device):
+        if vcd:
+            raise InputError("only a simulator that is given by name can write a waveform")
+        return execute(device, compile_schedule(schedule, device.routing), words, data)
+    compiled = compile_schedule(schedule)
+    with ExitStack() as stack:
+        scratch = stack.enter_context(replacing(vcd)) if vcd else None
+        with devices.simulate(device, image.hardware_for(compiled), scratch) as simulator:
+            try:
+                return execute(simulator, compiled, words, data)
+            except CheckError as error:
+                # The waveform of a stalled run is the one that is most wanted, so it is kept.
+                stalled = error
+    raise stalled
+
+
+def compare(
+    network: Any,
+    collective: Collective | str,
+    data: Any = None,
+    *,
+    device: str | Device = "engine",
+    effort: int = 1,
+    seed: int = 0,
+    **hardware_options: Any,
+) -> list[Result]:
+    """`run` each algorithm that applies, the default first."""
+    choices = planner.algorithms(network, collective, effort=effort, **hardware_options)
+    return [run(plan(), data, device=device, seed=seed) for plan in choices.values()]
+
+
+def execute(device: Device, compiled: Compiled, words: Words, like: Any = None) -> Result:
+    """Load, start, wait and read back. The result's data has the type of `like`."""
+    hardware, schedule = device.hardware, compiled.schedule
+    network, task, config = schedule.network, schedule.task, hardware.config
+    image.require_fit(compiled, hardware)
+    device.reset()
+    device.load_routes()
+    items = evaluate(schedule, words)
+    device.write(
+        chain(image.programs(compiled, hardware), image.memories(compiled, hardware, items))
+    )
+    limit = 2 * compiled.timing.cycles + 100
+    if not device.run(limit):
+        raise CheckError(stall.explain(device, compiled, limit))
+
+    links = network.links if config.counters else ()
+    spans = [Span(link.source, hardware.slots[link[:3]][0], Region.COUNTERS) for link in links]
+    records = device.records(spans + [Span(r, 0, Region.CLOCK) for r in range(config.routers)])
+    counts = dict(zip(links, records, strict=False))
+    expected = task.reference(network, words)
+    blocks = (
+        np.array(rows, words.dtype) for rows in device.read(image.outputs(compiled, hardware))
+    )
+    rows = output_rows(schedule, blocks, expected)
+    result = task.result(network, words, rows)
+    return Result(
+        schedule,
+        device.name,
+        predicted_cycles=compiled.timing.cycles,
+        measured_cycles=max(record["finished"] for record in records[len(links) :]),
+        data=result if like is None else from_words(result, like, config.width),
+        wrong=_first_wrong(network, rows, expected),
+        link_flits={link: count["flits"] for link, count in counts.items()},
+        link_stalls={link: count["stalls"] for link, count in counts.items()},
+    )
+
+
+def _first_wrong(
+    network: Network, rows: Mapping[int, Words], expected: Mapping[int, Words]
+) -> str | None:
+    for endpoint, row in rows.items():
+        right = expected[endpoint].ravel()
+        for word in np.flatnonzero(row != right)[:1]:
+            name = network.endpoint_names[endpoint]
+            return f"word {word} at node {name} is {int(row[word]):#x}, not {int(right[word]):#x}"
+    return None

@@ -1,0 +1,204 @@
+"""From a timed schedule to a program and a memory map for each lane, and label tables.
+
+What comes out fits any hardware that is large enough; `image` turns it into bits.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from wormcast.routing import Routing, protect, routing_for
+from wormcast.schedule.labels import Labels, Port
+from wormcast.schedule.model import Schedule
+from wormcast.schedule.placement import operands
+from wormcast.schedule.timing import Send, Timing, timing
+from wormcast_hdl.program import Op, delay_bits
+
+
+class Instruction(NamedTuple):
+    """See `wormcast_hdl.program`."""
+
+    op: Op
+    delay: int = 0
+    flits: int = 1
+    a: int = 0
+    b: int = 0
+    wait_a: bool = False
+    wait_b: bool = False
+    store: int = 0
+    #: A label, or an (endpoint, lane) to which the routing leads.
+    route: int | Port = 0
+    worm: bool = False
+
+
+@dataclass
+class Program:
+    """One lane's instructions and memory."""
+
+    instructions: list[Instruction] = field(default_factory=list)
+    #: The first word of each item that the host loads, and of each that arrives.
+    loaded: dict[str, int] = field(default_factory=dict)
+    stored: dict[str, int] = field(default_factory=dict)
+    words: int = 0
+
+    def address(self, item: str, flits: int) -> int:
+        """Where an item is. One that does not arrive here is starting data, and is given room."""
+        if item in self.stored:
+            return self.stored[item]
+        if item not in self.loaded:
+            self.loaded[item] = self.words
+            self.words += flits
+        return self.loaded[item]
+
+
+@dataclass(frozen=True, eq=False)
+class Compiled:
+    schedule: Schedule
+    timing: Timing
+    #: By (endpoint, lane).
+    programs: dict[Port, Program]
+    labels: Labels
+    #: The lane and the first word of each of the schedule's outputs.
+    outputs: list[tuple[Port, int]]
+    vcs: int
+
+    @property
+    def words(self) -> int:
+        return max((program.words for program in self.programs.values()), default=0)
+
+    @property
+    def instructions(self) -> int:
+        return max((len(program.instructions) for program in self.programs.values()), default=1)
+
+    @property
+    def combines(self) -> bool:
+        return any(transfer.op for transfer in self.schedule.transfers)
+
+
+def compile_schedule(
+    schedule: Schedule, routing: Routing | None = None, *, shared: bool = False
+) -> Compiled:
+    """Compile for hardware that routes by `routing`.
+
+    A schedule that runs alone cannot deadlock, as no flit waits. If the network is `shared` with
+    other traffic, its labels get VCs on which they cannot deadlock with the routing either.
+    """
+    routing, timed = routing or routing_for(schedule.network), timing(schedule)
+    programs: dict[Port, Program] = defaultdict(Program)
+    words = _give_room(timed.sends, programs)
+    labels = Labels()
+    vcs, routes = _routes(schedule, timed.sends, routing, labels, shared)
+
+    by_lane: dict[Port, list[tuple[Send, int, int | Port]]] = defaultdict(list)
+    for send, word, route in zip(timed.sends, words, routes, strict=True):
+        by_lane[send.transfer.source, send.lane].append((send, word, route))
+    ends = {}
+    for lane, sends in by_lane.items():
+        program, free = programs[lane], 0
+        for send, word, route in sorted(sends, key=lambda each: each[0].cycle):
+            program.instructions += _instructions(schedule, program, send, word, route, free)
+            free = send.cycle + send.flits
+        ends[lane] = free
+
+    homes = {
+        (lane[0], item): lane
+        for lane, program in programs.items()
+        for item in (*program.loaded, *program.stored)
+    }
+    outputs = []
+    for item, endpoint, _, flits in schedule.outputs:
+        lane = homes.get((endpoint, item), (endpoint, 0))
+        outputs.append((lane, programs[lane].address(item, flits)))
+
+    compiled = Compiled(schedule, timed, dict(programs), labels, outputs, vcs)
+    longest = (1 << delay_bits(compiled.words)) - 1
+    for lane, program in programs.items():
+        end = Instruction(Op.END, delay=max(0, timed.period - 1 - ends.get(lane, 0)))
+        program.instructions = list(_split_delays([*program.instructions, end], longest))
+    return compiled
+
+
+def _give_room(sends: Sequence[Send], programs: dict[Port, Program]) -> list[int]:
+    """The word from which each transfer is stored: the same in all its lanes, so forks go first."""
+    words = [0] * len(sends)
+    for index in sorted(range(len(sends)), key=lambda index: -len(sends[index].stores)):
+        send = sends[index]
+        lanes = [programs[store[:2]] for store in send.stores]
+        word = words[index] = max(program.words for program in lanes)
+        for program in lanes:
+            program.stored[send.transfer.item], program.words = word, word + send.flits
+    return words
+
+
+def _routes(
+    schedule: Schedule, sends: Sequence[Send], routing: Routing, labels: Labels, shared: bool
+) -> tuple[int, list[int | Port]]:
+    """The VCs needed, and each transfer's route. One that follows the routing needs no label."""
+    routers = schedule.network.endpoints
+    routes: list[int | Port] = [send.stores[0][:2] for send in sends]
+    labelled = [i for i, s in enumerate(sends) if schedule.circuits or not _follows(s, routing)]
+    trees: Sequence[Sequence[Port]]
+    trees = [[hop[1:] for hop in sends[index].transfer.hops] for index in labelled]
+    if schedule.circuits:
+        trees = [[(*hop[:3], routing.vcs) for hop in tree] for tree in trees]
+    elif shared:
+        trees = protect(routing.network, [[hop[:3] for hop in tree] for tree in trees])[1]
+    for index, tree in zip(labelled, trees, strict=True):
+        send, source = sends[index], sends[index].transfer.source
+        exits = [(routers[store.endpoint], store[:2]) for store in send.stores]
+        routes[index] = labels.add((source, send.lane), routers[source], tree, exits)
+    highest = max((hop[3] for tree in trees for hop in tree), default=0)
+    return 1 + max(highest, routing.vcs * schedule.circuits), routes
+
+
+def _follows(send: Send, routing: Routing) -> bool:
+    if len(send.stores) > 1 or routing.adaptive:
+        return False
+    transfer = send.transfer
+    path = routing.path(transfer.source, transfer.targets[0])
+    return [link[:3] for link, _ in path] == [hop[1:4] for hop in transfer.hops]
+
+
+def _instructions(
+    schedule: Schedule, program: Program, send: Send, store: int, route: int | Port, free: int
+) -> Iterator[Instruction]:
+    """The instructions for one send, on a lane that is `free` from that cycle.
+
+    An instruction has a delay only if the arrivals that it waits for would let it go too early.
+    """
+    transfer, flits = send.transfer, schedule.flits
+
+    def last_word(item: str) -> int:
+        return program.stored[item] + flits[item] - 1
+
+    def delay(cycle: int, ready: int) -> int:
+        return 0 if cycle == ready else cycle - free
+
+    for n, (ready, item) in enumerate(send.triggers[: send.waits]):
+        cycle = send.cycle - send.waits + n
+        yield Instruction(Op.WAIT, delay(cycle, ready), b=last_word(item), wait_b=True)
+        free = cycle + 1
+    reads, ready = operands(transfer), send.readable
+    a, b = (program.address(item, send.flits) for item in (reads[0], reads[-1]))
+    wait_a, wait_b = reads[0] in program.stored, len(reads) > 1 and reads[1] in program.stored
+    for known, item in send.triggers[send.waits :]:
+        b, wait_b, ready = last_word(item), True, max(ready, known)
+    # A packet must not hold its path while it waits for a word, or for another branch.
+    whole = all(item in transfer.after or item not in program.stored for item in reads)
+    yield Instruction(
+        Op[(transfer.op or "copy").upper()],
+        delay(send.cycle, ready),
+        send.flits,
+        *(a, b, wait_a, wait_b),
+        store,
+        route,
+        worm=whole and len(send.stores) == 1,
+    )
+
+
+def _split_delays(instructions: list[Instruction], longest: int) -> Iterator[Instruction]:
+    for instruction in instructions:
+        waits, delay = divmod(instruction.delay, longest + 1)
+        yield from [Instruction(Op.WAIT, longest)] * waits
+        yield instruction._replace(delay=delay) if waits else instruction

@@ -1,0 +1,70 @@
+"""Saying which flit waits where, from the registers of a device whose run did not finish."""
+
+from collections.abc import Iterator
+from itertools import islice
+
+from wormcast.devices.base import Device, Span
+from wormcast.schedule.compiler import Compiled
+from wormcast.schedule.labels import Port
+from wormcast_hdl.registers import Region
+
+_SHOWN = 6
+
+
+def explain(device: Device, compiled: Compiled, limit: int) -> str:
+    lines = []
+    for found in (list(_held_flits(device)), list(_waiting_lanes(device, compiled))):
+        lines += islice(found, _SHOWN)
+        if len(found) > _SHOWN:
+            lines.append(f"and {len(found) - _SHOWN} more like these")
+    return "\n  ".join([f"the run stalled: it had not finished after {limit} cycles", *lines])
+
+
+def _held_flits(device: Device) -> Iterator[str]:
+    hardware = device.hardware
+    config, network, names = hardware.config, hardware.network, hardware.network.nodes
+    if not config.counters:
+        return
+    spans, places = [], []
+    for link in network.links:
+        for vc in range(config.vcs):
+            spans.append(Span(link.target, hardware.slots[link[:3]][1], Region.WAITING, vc))
+            places.append(f"from {names[link.source]}" + f" on VC {vc}" * (config.vcs > 1))
+    for endpoint, lane in hardware.lanes():
+        spans.append(Span(*hardware.lane(endpoint, lane), Region.WAITING))
+        places.append(f"from its lane {lane}")
+    for span, place, head in zip(spans, places, device.records(spans), strict=True):
+        wanted = [
+            f"the link to {names[link.target]}"
+            for link in network.outgoing[span.tile]
+            for vc in range(config.vcs)
+            if head["request"] >> config.channel(hardware.slots[link[:3]][0], vc) & 1
+        ]
+        if head["request"]:
+            yield (
+                f"at node {names[span.tile]}, the flit {place} for word {head['word']}"
+                f" waits for {' and '.join(wanted) or 'a lane out'}"
+            )
+
+
+def _waiting_lanes(device: Device, compiled: Compiled) -> Iterator[str]:
+    hardware, schedule = device.hardware, compiled.schedule
+    names, lanes = schedule.network.endpoint_names, list(compiled.programs)
+    senders = {(e, t.item): t.source for t in schedule.transfers for e in t.targets}
+
+    def flit(lane: Port, word: int) -> str:
+        for item, first in compiled.programs[lane].stored.items():
+            if 0 <= word - first < schedule.flits[item]:
+                return f"flit {word - first} of {item!r} from node {names[senders[lane[0], item]]}"
+        return f"word {word}"
+
+    spans = [Span(*hardware.lane(*lane), Region.LANE) for lane in lanes]
+    for lane, status in zip(lanes, device.records(spans), strict=True):
+        who, lacks = f"node {names[lane[0]]}, lane {lane[1]},", ""
+        if status["running"]:
+            lacks = "a" if status["lacks_a"] else "b" if status["lacks_b"] else ""
+            yield f"{who} waits " + (f"for {flit(lane, status[lacks])}" if lacks else "to send")
+        elif status["owed"]:
+            items = ", ".join(map(repr, islice(compiled.programs[lane].stored, _SHOWN)))
+            more = ", ..." * (len(compiled.programs[lane].stored) > _SHOWN)
+            yield f"{who} is still owed {status['owed']} of the flits of {items}{more}"

@@ -1,0 +1,56 @@
+"""Users' arrays as words of the network's width, and back."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wormcast.errors import InputError
+from wormcast.schedule.dataflow import Words
+from wormcast.schedule.model import Schedule
+
+
+def to_words(data: Any, schedule: Schedule) -> Words:
+    """Integers go as two's complement, and floats as their bits. Nothing is cut off."""
+    task, width = schedule.task, schedule.network.options.width
+    array, shape = np.asarray(data), task.shape(schedule.network)
+    if array.shape != shape and (*array.shape, 1) != shape:
+        raise InputError(
+            f"the data for this {task.name} must have shape {shape}, not {array.shape}"
+        )
+    ops = {transfer.op for transfer in schedule.transfers} - {None}
+    if array.dtype.kind == "f":
+        if ops:
+            raise InputError(
+                f"{task.name} computes on integers: scale the {array.dtype} data first"
+            )
+        if array.itemsize * 8 > min(width, 64):
+            raise InputError(f"{array.dtype} does not fit a flit of {width} bits: see --width")
+        array = array.view(array.dtype.str.replace("f", "u"))
+    if array.dtype.kind not in "iub" and not all(isinstance(x, int) for x in array.flat):
+        raise InputError(f"the data must be integers or floats, not {array.dtype}")
+    least, most = int(array.min(initial=0)), int(array.max(initial=0))
+    signed = least < 0 or bool(ops & {"smin", "smax"} and array.dtype.kind == "i")
+    if most >> width - signed or least < -(1 << width - 1):
+        worst = most if most >> width - signed else least
+        kind = "signed " if signed else ""
+        raise InputError(f"{worst} does not fit a {kind}flit of {width} bits: see --width")
+    if least < 0 and ops & {"min", "max"}:
+        raise InputError(
+            "the data has negative numbers, but the comparison is unsigned: use signed"
+        )
+    words: Words = array.astype(np.uint64 if width <= 64 else object) & (1 << width) - 1
+    return words.reshape(shape)
+
+
+def from_words(words: Words, like: Any, width: int) -> NDArray[Any]:
+    """Words as the type of the user's data. They are negative only if some of that was."""
+    like = np.asarray(like)
+    if like.dtype.kind == "f":
+        return words.astype(like.dtype.str.replace("f", "u")).view(like.dtype)
+    if like.min(initial=0) < 0:
+        sign = 1 << width - 1
+        words = (words ^ sign) - sign
+    if words.dtype == object and like.dtype != object:
+        words = (words & (1 << 64) - 1).astype(np.uint64)
+    return words.astype(like.dtype)

@@ -1,0 +1,50 @@
+"""A whole network on the engine."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from wormcast_hdl.floorplan import floorplan, part
+from wormcast_hdl.params import Kind, Params
+from wormcast_sim.engine import Engine, Wire
+
+#: Up to so many routers, one large kind of tile is quicker to build than several that fit closely.
+_FEW = 64
+
+
+def network_engine(params: Params, names: Sequence[str], vcd: Path | None = None) -> Engine:
+    """Tile `r` is router `r`, with the ports of `tile_signature`. The links' stages follow."""
+    plan = floorplan(replace(params, kinds=_widened(params.kinds)))
+    kinds = {kind: index for index, kind in enumerate(dict.fromkeys(plan.parts))}
+    stages = range(len(names), len(plan.parts))
+    engine = Engine(
+        [part(params.config, kind) for kind in kinds],
+        [kinds[kind] for kind in plan.parts],
+        map(Wire._make, plan.wires),
+        names=[*(f"node_{name}" for name in names), *(f"stage_{index}" for index in stages)],
+        vcd=vcd,
+    )
+    for port, values in plan.constants.items():
+        column = np.zeros(len(plan.parts), object)
+        column[list(values)] = list(values.values())
+        engine.set(port, column)
+    return engine
+
+
+def _widened(kinds: Sequence[Kind]) -> tuple[Kind, ...]:
+    """Give tiles of like size the ports of them all. Nothing reaches a port that was added."""
+    families = defaultdict(list)
+    for kind in dict.fromkeys(kinds):
+        slots = [slot for ends in (kind.inputs, kind.outputs) for slot, e in enumerate(ends) if e]
+        size = max([3, *slots]).bit_length() if len(kinds) > _FEW else 0
+        families[size, max(kind.seats - 1, 0).bit_length()].append(kind)
+    widest = {}
+    for family in families.values():
+        inputs = tuple(map(max, zip(*(kind.inputs for kind in family), strict=True)))
+        outputs = tuple(map(any, zip(*(kind.outputs for kind in family), strict=True)))
+        seats, lanes = max(kind.seats for kind in family), max(kind.lanes for kind in family)
+        widest |= dict.fromkeys(family, Kind(inputs, outputs, seats, lanes))
+    return tuple(widest[kind] for kind in kinds)
