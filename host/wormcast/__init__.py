@@ -4,6 +4,11 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from wormcast.collectives.exchange.allgather import AllGather as AllGather
+    from wormcast.collectives.exchange.pairs import AllToAll as AllToAll
+    from wormcast.collectives.exchange.pairs import Gather as Gather
+    from wormcast.collectives.exchange.pairs import Permute as Permute
+    from wormcast.collectives.exchange.pairs import Scatter as Scatter
     from wormcast.collectives.multicast import Multicast as Multicast
     from wormcast.collectives.poll import Poll as Poll
     from wormcast.errors import CheckError as CheckError
@@ -20,6 +25,11 @@ if TYPE_CHECKING:
 
 #: The module of each public name. It is imported on first use, which keeps start-up short.
 _EXPORTS = {
+    "AllGather": "collectives.exchange.allgather",
+    "AllToAll": "collectives.exchange.pairs",
+    "Gather": "collectives.exchange.pairs",
+    "Permute": "collectives.exchange.pairs",
+    "Scatter": "collectives.exchange.pairs",
     "Multicast": "collectives.multicast",
     "Poll": "collectives.poll",
     "Schedule": "schedule.model",

@@ -31,6 +31,8 @@ GROUPS = 4_096
 FLITS = 1_048_576
 #: Words in the data of one collective, over all endpoints.
 WORDS = 2**26
+#: Blocks that one exchange delivers: each of 1,024 nodes to each.
+DELIVERIES = 2**20
 #: How many times longer than by default a planner may search.
 EFFORT = 10_000
 #: Bytes in a saved schedule.

@@ -14,6 +14,11 @@ if TYPE_CHECKING:
 COLLECTIVES = {
     "poll": ("poll", "Poll"),
     "multicast": ("multicast", "Multicast"),
+    "gather": ("exchange.pairs", "Gather"),
+    "scatter": ("exchange.pairs", "Scatter"),
+    "allgather": ("exchange.allgather", "AllGather"),
+    "alltoall": ("exchange.pairs", "AllToAll"),
+    "permute": ("exchange.pairs", "Permute"),
 }
 
 

@@ -1,0 +1,1 @@
+"""Collectives that move blocks without combining them."""

@@ -1,0 +1,151 @@
+"""Allgather: every member ends with every member's block.
+
+A step is one block on a link, whatever its length.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import repeat
+
+import numpy as np
+
+from wormcast.collectives.base import Words
+from wormcast.collectives.exchange.members import Among, ports_of
+from wormcast.collectives.exchange.moves import in_order, routed
+from wormcast.collectives.exchange.patterns import (
+    Pattern,
+    hamiltonian_cycle,
+    round_cycle,
+    translated,
+)
+from wormcast.collectives.exchange.spread import Spread
+from wormcast.collectives.slots.bounds import Bound, Demand, receiving
+from wormcast.collectives.slots.table import Ports
+from wormcast.schedule.model import Block, Schedule, Transfer
+from wormcast.topology.network import Network
+
+#: For each unit of effort, the deliveries that are planned over all tries, and the most tries.
+_DELIVERIES, _TRIES = 150_000, 60
+
+
+@dataclass(frozen=True, kw_only=True)
+class AllGather(Among):
+    """Each node sends its block to all the others.
+
+    Data is (endpoints, flits), and the result is (endpoints, members, flits).
+    """
+
+    name = "allgather"
+
+    def algorithms(self, network: Network, effort: int) -> dict[str, Callable[[], Schedule]]:
+        choices: dict[str, Callable[[], Schedule]] = {
+            "trees": partial(self._trees, network, effort),
+            "ring": partial(self._baseline, network, "ring", _ring),
+        }
+        if len(self.members(network)).bit_count() == 1:
+            name = "recursive-doubling"
+            choices[name] = partial(self._baseline, network, name, _recursive_doubling)
+        return choices
+
+    def reference(self, network: Network, data: Words) -> dict[int, Words]:
+        members = self.members(network)
+        return dict.fromkeys(members, data[list(members)].ravel())
+
+    def bound(self, schedule: Schedule) -> int:
+        network = schedule.network
+        return allgather_bound(network, self.members(network), schedule.ports).steps
+
+    def _trees(self, network: Network, effort: int) -> Schedule:
+        members, ports = self.members(network), ports_of(network)
+        found = allgather_trees(
+            network, members, ports, effort, through=self.flits == 1, forks=True
+        )
+        return self._schedule(network, "trees", ports, *found)
+
+    def _baseline(
+        self,
+        network: Network,
+        name: str,
+        sends: Callable[[Network, Sequence[int]], Iterator[tuple[str, int, int]]],
+    ) -> Schedule:
+        members, ports = self.members(network), network.options.ports or 1
+        transfers = in_order(network, ports, routed(network, sends(network, members)), 1)
+        transfers.sort(key=lambda transfer: transfer.step)
+        bound = allgather_bound(network, members, ports)
+        return self._schedule(network, name, ports, transfers, bound)
+
+    def _schedule(
+        self, network: Network, name: str, ports: Ports, transfers: list[Transfer], bound: Bound
+    ) -> Schedule:
+        members, flits = self.members(network), self.flits
+        items, offsets = list(map(str, members)), range(0, len(members) * flits, flits)
+        inputs = map(Block, items, members, repeat(0), repeat(flits))
+        outputs: list[Block] = []
+        for member in members:
+            rows = zip(items, repeat(member), offsets, repeat(flits))
+            outputs += map(tuple.__new__, repeat(Block), rows)
+        blocks = tuple(inputs), tuple(outputs)
+        return Schedule(network, self, name, "all-port", ports, *bound, *blocks, tuple(transfers))
+
+
+def allgather_trees(
+    network: Network,
+    members: Sequence[int],
+    ports: Ports,
+    effort: int = 1,
+    *,
+    through: bool = False,
+    forks: bool = False,
+) -> tuple[list[Transfer], Bound]:
+    """A tree in time for each member's block, as `all-port` transfers in order, and their bound.
+
+    By default each transfer is one edge of a tree: a path from a member to one other. With
+    `forks`, a packet may fork in a router; with `through` too, it goes on past a member without
+    stopping, which suits blocks of one flit.
+    """
+    pattern = _pattern(network, ports, effort) if len(members) == len(network.nodes) > 1 else None
+    if pattern:
+        bound = receiving(network, members[0], len(members) - 1, ports)
+        if pattern.branches[-1].step > bound.steps:
+            bound = allgather_bound(network, members, ports)
+        return pattern.transfers(through=through, forks=forks), bound
+    bound = allgather_bound(network, members, ports)
+    spread = Spread(network, members, ports, through=through, forks=forks)
+    steps, transfers = spread.attempt(0)
+    for seed in range(1, effort * min(_TRIES, _DELIVERIES // len(members) ** 2)):
+        if steps == bound.steps:
+            break
+        steps, transfers = min((steps, transfers), spread.attempt(seed), key=lambda x: x[0])
+    return transfers, bound
+
+
+def allgather_bound(network: Network, members: Sequence[int], ports: Ports) -> Bound:
+    """The fewest steps that the members' distances, ports and cuts allow."""
+    sources, targets = np.array(members)[np.array(np.nonzero(~np.eye(len(members), dtype=bool)))]
+    return Demand(network, sources, targets, items=sources).bound(ports)
+
+
+def _pattern(network: Network, ports: Ports, effort: int) -> Pattern | None:
+    """A construction that keeps node 0, which has the fewest links, receiving on all its lanes."""
+    lanes = network.lanes(0, ports)
+    if lanes <= 2 and (cycle := hamiltonian_cycle(network)):
+        return round_cycle(cycle, both_ways=lanes == 2)
+    return translated(network, lanes, effort)
+
+
+def _ring(network: Network, members: Sequence[int]) -> Iterator[tuple[str, int, int]]:
+    """In each round, each member passes the block that it last received to the next member."""
+    order = hamiltonian_cycle(network) or members
+    ring = sorted(members, key={member: place for place, member in enumerate(order)}.__getitem__)
+    for turn in range(len(ring) - 1):
+        for place, member in enumerate(ring):
+            yield str(ring[place - turn]), member, ring[(place + 1) % len(ring)]
+
+
+def _recursive_doubling(network: Network, members: Sequence[int]) -> Iterator[tuple[str, int, int]]:
+    """In round k, members whose ranks differ in bit k swap all the blocks that they have."""
+    for held in range(1, len(members)):
+        bit = 1 << held.bit_length() - 1
+        for rank, member in enumerate(members):
+            yield str(members[rank ^ held ^ bit]), member, members[rank ^ bit]

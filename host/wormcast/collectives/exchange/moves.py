@@ -1,0 +1,119 @@
+"""Schedules for blocks that each go from one endpoint to one other."""
+
+from collections.abc import Iterable, Sequence
+from functools import cache, cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from wormcast.collectives.base import Collective
+from wormcast.collectives.exchange.members import ports_of
+from wormcast.collectives.slots.bounds import Bound, Demand
+from wormcast.collectives.slots.symmetry import symmetries
+from wormcast.collectives.slots.table import Ports, Queues, Resources, first_fit
+from wormcast.collectives.slots.unicasts import pack
+from wormcast.schedule.hops import along
+from wormcast.schedule.model import Block, Schedule, Transfer
+from wormcast.topology.network import Link, Network
+
+
+class Move(NamedTuple):
+    """A block, and its place among the blocks of its source's data and of its target's result."""
+
+    item: str
+    source: int
+    target: int
+    taken: int = 0
+    stored: int = 0
+
+
+class Moves:
+    """The blocks of a collective. One whose source is its target stays where it is."""
+
+    def __init__(self, network: Network, task: Collective, moves: Sequence[Move]) -> None:
+        self.network, self.task, self.moves = network, task, moves
+        self.sent = [move for move in moves if move.source != move.target]
+
+    @cached_property
+    def demand(self) -> Demand:
+        ends = np.array([move[1:3] for move in self.sent], dtype=np.int64).reshape(-1, 2)
+        return Demand(self.network, ends[:, 0], ends[:, 1], self.task.flits)
+
+    def packed(self, effort: int) -> Schedule:
+        """Choose each block's path and step together, until the bound is met or the effort ends."""
+        network, ports = self.network, ports_of(self.network)
+        bound, count = self.demand.bound(ports), len(network.nodes)
+        group = None
+        if len(self.sent) == count * (count - 1):
+            unlimited = all(
+                network.lanes(e, ports) == network.lanes(e, "all") for e in network.live
+            )
+            group = symmetries(network, fixed_nodes=unlimited)
+        placed = pack(self.demand, ports, bound.steps, effort, group)
+        link = network.links.__getitem__
+        transfers = [
+            Transfer(item, step, source, (target,), along(map(link, path), step))
+            for (item, source, target, _, _), (step, path) in zip(self.sent, placed, strict=True)
+        ]
+        return self._schedule("packed", ports, bound, transfers)
+
+    def routed(self, algorithm: str) -> Schedule:
+        """Send the blocks in their order along the network's own routes, on one port by default."""
+        ports = self.network.options.ports or 1
+        sends = routed(self.network, (move[:3] for move in self.sent))
+        transfers = in_order(self.network, ports, sends, self.task.flits)
+        return self._schedule(algorithm, ports, self.demand.bound(ports), transfers)
+
+    def passes(self) -> Schedule:
+        """Set up a permutation as passes of circuits that share no link."""
+        from wormcast.routing.switching import passes
+
+        network, items = self.network, {move.source: move.item for move in self.sent}
+        targets = {move.source: move.target for move in self.sent}
+        found = passes(network, [targets.get(e) for e in range(len(network.endpoints))])
+        sends = [(items[circuit.source], *circuit) for circuits in found for circuit in circuits]
+        transfers = in_order(network, 1, sends, self.task.flits)
+        return self._schedule("passes", 1, self.demand.bound(1), transfers)
+
+    def _schedule(
+        self, algorithm: str, ports: Ports, bound: Bound, transfers: list[Transfer]
+    ) -> Schedule:
+        flits = self.task.flits
+        return Schedule(
+            self.network,
+            self.task,
+            algorithm,
+            "all-port" if flits == 1 else "streaming",
+            ports,
+            *bound,
+            tuple(Block(m.item, m.source, m.taken * flits, flits) for m in self.moves),
+            tuple(Block(m.item, m.target, m.stored * flits, flits) for m in self.moves),
+            tuple(sorted(transfers, key=lambda transfer: transfer.step)),
+        )
+
+
+#: An item, its source and target, and the links between them.
+Send = tuple[str, int, int, Sequence[Link]]
+
+
+def routed(network: Network, sends: Iterable[tuple[str, int, int]]) -> list[Send]:
+    """Add the network's own route to each (item, source, target)."""
+    from wormcast.routing import routing_for
+
+    routing = routing_for(network)
+    path = cache(lambda source, target: [link for link, _ in routing.path(source, target)])
+    return [(item, source, target, path(source, target)) for item, source, target in sends]
+
+
+def in_order(network: Network, ports: Ports, sends: Iterable[Send], length: int) -> list[Transfer]:
+    """Each send leaves once its item is there, and earlier sends are done with its links and lanes."""
+    resources = Resources(network, ports)
+    queues, number = Queues(resources.capacity), {link: i for i, link in enumerate(network.links)}
+    arrived: dict[tuple[str, int], int] = {}
+    transfers = []
+    for item, source, target, links in sends:
+        cells = resources.path(source, target, [number[link] for link in links])
+        ready = arrived.get((item, source), 0)
+        _, start, arrived[item, target] = first_fit(queues, [cells], length, ready)
+        transfers.append(Transfer(item, start + 1, source, (target,), along(links, start + 1)))
+    return transfers

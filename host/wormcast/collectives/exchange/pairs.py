@@ -1,0 +1,191 @@
+"""All-to-all, gather, scatter and permute, in which each block has one target."""
+
+from abc import abstractmethod
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import ClassVar, Self
+
+import numpy as np
+
+from wormcast import limits
+from wormcast.collectives.base import Collective, Rooted, Words
+from wormcast.collectives.exchange.members import Among, stacked
+from wormcast.collectives.exchange.moves import Move, Moves
+from wormcast.errors import InputError
+from wormcast.schedule.model import Schedule
+from wormcast.topology.network import Network, Nodes
+
+
+class _Moving(Collective):
+    """A collective that is a list of moves."""
+
+    #: The name of the algorithm that sends them in order.
+    baseline: ClassVar[str]
+
+    @abstractmethod
+    def moves(self, network: Network) -> list[Move]:
+        """Every block, in the order in which the baseline sends them."""
+
+    def algorithms(self, network: Network, effort: int) -> dict[str, Callable[[], Schedule]]:
+        return {
+            "packed": lambda: self._all(network).packed(effort),
+            self.baseline: lambda: self._all(network).routed(self.baseline),
+        }
+
+    def bound(self, schedule: Schedule) -> int:
+        return self._all(schedule.network).demand.bound(schedule.ports).steps
+
+    def _all(self, network: Network) -> Moves:
+        return Moves(network, self, self.moves(network))
+
+
+@dataclass(frozen=True, kw_only=True)
+class AllToAll(Among, _Moving):
+    """Each node sends a different block to each of the others.
+
+    Data is (endpoints, members, flits), and so is the result: block j of member i becomes block i
+    of member j.
+    """
+
+    name = "alltoall"
+    baseline = "pairwise"
+
+    def moves(self, network: Network) -> list[Move]:
+        members = self.members(network)
+        count = len(members)
+        swaps = count.bit_count() == 1
+        return [
+            Move(f"{members[i]}>{members[j]}", members[i], members[j], j, i)
+            for turn in range(count)
+            for i in range(count)
+            for j in [i ^ turn if swaps else (i + turn) % count]
+        ]
+
+    def shape(self, network: Network) -> tuple[int, ...]:
+        return len(network.endpoints), len(self.members(network)), self.flits
+
+    def reference(self, network: Network, data: Words) -> dict[int, Words]:
+        members = list(self.members(network))
+        return {member: data[members, rank].ravel() for rank, member in enumerate(members)}
+
+
+class _Star(Rooted, _Moving):
+    baseline = "linear"
+
+    def ranks(self, network: Network) -> tuple[int, list[int]]:
+        """The root, and all the members in the order of their blocks."""
+        root, others = self.members(network)
+        return root, sorted([root, *others])
+
+
+@dataclass(frozen=True, kw_only=True)
+class Gather(_Star):
+    """Each node sends its block to the root.
+
+    Data is (endpoints, flits). The result is (members, flits), as the root holds it.
+    """
+
+    name = "gather"
+
+    def on(self, network: Network) -> Self:
+        task = replace(self, root=network.endpoint(self.root))
+        task = replace(task, to=None if self.to is None else network.endpoint_list(self.to))
+        root, members = task.ranks(network)
+        network.require_reachable(members, [root])
+        return task
+
+    def moves(self, network: Network) -> list[Move]:
+        root, members = self.ranks(network)
+        return [Move(str(member), member, root, 0, rank) for rank, member in enumerate(members)]
+
+    def reference(self, network: Network, data: Words) -> dict[int, Words]:
+        root, members = self.ranks(network)
+        return {root: data[members].ravel()}
+
+    def result(self, network: Network, data: Words, rows: Mapping[int, Words]) -> Words:
+        return np.reshape(rows[network.endpoint(self.root)], (-1, self.flits))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Scatter(_Star):
+    """The root sends a different block to each node.
+
+    Data is (endpoints, members, flits), of which only the root's row is read. The result is
+    (endpoints, flits).
+    """
+
+    name = "scatter"
+
+    def moves(self, network: Network) -> list[Move]:
+        root, members = self.ranks(network)
+        return [Move(f"{root}>{member}", root, member, rank) for rank, member in enumerate(members)]
+
+    def shape(self, network: Network) -> tuple[int, ...]:
+        return len(network.endpoints), len(self.ranks(network)[1]), self.flits
+
+    def reference(self, network: Network, data: Words) -> dict[int, Words]:
+        root, members = self.ranks(network)
+        return dict(zip(members, data[root], strict=True))
+
+    def result(self, network: Network, data: Words, rows: Mapping[int, Words]) -> Words:
+        return stacked(data, rows, (self.flits,))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Permute(_Moving):
+    """Each node sends its block to a different node.
+
+    Data and result are (endpoints, flits): row i becomes row `to[i]`. A node that sends nothing,
+    as a failed one must, is its own destination.
+    """
+
+    name = "permute"
+    baseline = "routed"
+
+    to: Nodes | None = field(
+        default=None,
+        metadata={"help": "each node's destination, such as 1,0,3,2 (default: random)"},
+    )
+    seed: int = field(default=0, metadata={"help": "chooses the random permutation"})
+
+    def on(self, network: Network) -> Self:
+        task = replace(self, seed=limits.within("seed", self.seed, 2**64 - 1, 0))
+        to, names = task.destinations(network), network.endpoint_names
+        if len(to) != len(names):
+            raise InputError(
+                f"a permutation names a destination for each node: {network.name} has"
+                f" {len(names)}, not {len(to)}"
+            )
+        sources: dict[int, int] = {}
+        for source, target in enumerate(to):
+            if (other := sources.setdefault(target, source)) != source:
+                both = f"nodes {names[other]} and {names[source]}"
+                raise InputError(f"not a permutation: {both} both go to {names[target]}")
+            if source != target and not network.regular:
+                network.require_reachable([source], [target])
+        return replace(task, to=to)
+
+    def destinations(self, network: Network) -> tuple[int, ...]:
+        """Where each endpoint's block goes."""
+        if self.to is not None:
+            return network.endpoint_list(self.to, repeats=True)
+        to, live = np.arange(len(network.endpoints)), list(network.live)
+        to[live] = np.random.default_rng(self.seed).permutation(live)
+        return tuple(to.tolist())
+
+    def moves(self, network: Network) -> list[Move]:
+        to = self.destinations(network)
+        return [Move(f"{source}>{to[source]}", source, to[source]) for source in network.live]
+
+    def algorithms(self, network: Network, effort: int) -> dict[str, Callable[[], Schedule]]:
+        choices = super().algorithms(network, effort)
+        if network.stages and network.regular:
+            return {"passes": lambda: self._all(network).passes(), **choices}
+        return choices
+
+    def reference(self, network: Network, data: Words) -> dict[int, Words]:
+        to = self.destinations(network)
+        return {to[source]: data[source] for source in network.live}
+
+    def result(self, network: Network, data: Words, rows: Mapping[int, Words]) -> Words:
+        return stacked(data, rows, (self.flits,))

@@ -1,0 +1,157 @@
+"""Allgather by symmetry: one tree in time, which every node follows from its own place.
+
+If the tree uses each direction at most once in a step, its copies never meet on a link.
+"""
+
+import random
+from collections import defaultdict
+from itertools import repeat
+from typing import NamedTuple
+
+import numpy as np
+
+from wormcast.collectives.slots.symmetry import Ints, translations
+from wormcast.schedule.model import Hop, Transfer
+from wormcast.topology.network import Network
+
+
+class Branch(NamedTuple):
+    step: int
+    parent: int
+    child: int
+
+
+class Pattern(NamedTuple):
+    """A tree from place 0, in order of time, and for each copy the node at each place."""
+
+    branches: list[Branch]
+    nodes: Ints
+
+    def transfers(self, *, through: bool, forks: bool) -> list[Transfer]:
+        """Every copy. A block goes on `through` a router, and `forks` in it, where it may."""
+        packets: dict[tuple[int, ...], list[Branch]] = defaultdict(list)
+        carrying: dict[tuple[int, int], tuple[int, ...]] = {}
+        for step, parent, child in self.branches:
+            packet = carrying.get(
+                (step, parent), (step, parent) if forks else (step, parent, child)
+            )
+            packets[packet].append(Branch(step, parent, child))
+            if through:
+                carrying[step + 1, child] = packet
+        columns, transfers = self.nodes.T.tolist(), []
+        items, new = [str(node) for node in columns[0]], tuple.__new__
+        for (start, origin, *_), branches in packets.items():
+            targets = zip(*(columns[child] for _, _, child in branches), strict=True)
+            hops = [
+                map(
+                    new,
+                    repeat(Hop),
+                    zip(repeat(step), columns[a], columns[b], repeat(0), repeat(0)),
+                )
+                for step, a, b in branches
+            ]
+            transfers += map(
+                Transfer, items, repeat(start), columns[origin], targets, zip(*hops, strict=True)
+            )
+        return transfers
+
+
+def hamiltonian_cycle(network: Network) -> list[int] | None:
+    """A cycle through a grid that has an even side: along its first row, and back in a snake."""
+    sides = network.grid.sides if network.grid else ()
+    even = next((axis for axis, side in enumerate(sides) if side % 2 == 0), None)
+    if even is None or len(network.nodes) == sides[even]:
+        return None
+    nodes = np.moveaxis(np.arange(len(network.nodes)).reshape(sides[::-1]).T, even, 0)
+    while nodes.ndim > 2:
+        nodes = _snaked(nodes)
+    return [int(node) for node in (*nodes[::-1, 0], *_snaked(nodes[:, 1:]))]
+
+
+def _snaked(nodes: Ints) -> Ints:
+    """Join the last two axes into one, along which neighbours are still neighbours."""
+    nodes = nodes.copy()
+    nodes[..., 1::2, :] = nodes[..., 1::2, ::-1]
+    return nodes.reshape(*nodes.shape[:-2], -1)
+
+
+def round_cycle(cycle: list[int], both_ways: bool) -> Pattern:
+    """Each block goes round a cycle, or half way in each direction."""
+    count = len(cycle)
+    forward = count // 2 if both_ways else count - 1
+    branches = [Branch(step, step - 1, step) for step in range(1, forward + 1)]
+    branches += [Branch(s, (1 - s) % count, count - s) for s in range(1, count - forward)]
+    places = np.arange(count)
+    return Pattern(sorted(branches), np.array(cycle)[(places[:, None] + places) % count])
+
+
+def translated(network: Network, lanes: int, effort: int) -> Pattern | None:
+    """A tree for a torus or hypercube that reaches `lanes` more nodes in each step.
+
+    The best of a few seeded tries: the fewest steps, and then the fewest branches that wait.
+    """
+    moved = translations(network)
+    if moved is None:
+        return None
+    neighbours = moved[:, [link.target for link in network.outgoing[0]]].tolist()
+    distance, count = network.distances(0), len(moved)
+    fewest = max(-(-(count - 1) // lanes), max(distance))
+    tries = []
+    for seed in range(max(1, min(200, effort * 20_000 // (len(network.links) + 1)))):
+        branches, waits = _grow(neighbours, distance, lanes, random.Random(seed))
+        tries.append((branches[-1].step if branches else 0, waits, branches))
+        if tries[-1][:2] == (fewest, 0):
+            break
+    return Pattern(min(tries)[2], moved)
+
+
+def _grow(
+    neighbours: list[list[int]], distance: list[int], lanes: int, rng: random.Random
+) -> tuple[list[Branch], int]:
+    """Give each direction a new node in each step, from a node of the step before if there is one.
+
+    Those with the fewest new neighbours come first (Warnsdorff's rule), so few are left behind.
+    """
+    free = [len(own) for own in neighbours]
+    pull = rng.uniform(-1, 1)
+    liking = [rng.random() + pull * far for far in distance]
+    reached, level, branches, waits = {0: 0}, [0], [], 0
+    while len(reached) < len(neighbours):
+        step = reached[level[0]] + 1
+        for node in level:
+            for other in neighbours[node]:
+                free[other] -= 1
+        chosen: dict[int, tuple[int, int]] = {}
+        offers: dict[int, list[tuple[int, int]]] = defaultdict(list)
+        for parents in level, reached:
+            for parent in parents:
+                for direction, child in enumerate(neighbours[parent]):
+                    if child not in reached:
+                        offers[child].append((direction, parent))
+            taken = {child for _, child in chosen.values()}
+            for child in sorted(offers.keys() - taken, key=lambda c: free[c] + liking[c]):
+                if len(chosen) < lanes:
+                    _match(child, offers, chosen, set())
+            if len(chosen) == lanes:
+                break
+        level = [child for _, child in chosen.values()]
+        waits += sum(reached[parent] < step - 1 for parent, _ in chosen.values())
+        branches += [Branch(step, *ends) for ends in chosen.values()]
+        reached |= dict.fromkeys(level, step)
+    return branches, waits
+
+
+def _match(
+    child: int,
+    offers: dict[int, list[tuple[int, int]]],
+    chosen: dict[int, tuple[int, int]],
+    tried: set[int],
+) -> bool:
+    """Find a direction for a child, moving the others to different ones if need be."""
+    for direction, parent in offers[child]:
+        if direction not in tried:
+            tried.add(direction)
+            if direction not in chosen or _match(chosen[direction][1], offers, chosen, tried):
+                chosen[direction] = parent, child
+                return True
+    return False

@@ -1,0 +1,1 @@
+"""Slot allocation: paths through time, with no waiting, over links and lanes."""

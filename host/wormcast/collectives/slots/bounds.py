@@ -1,0 +1,197 @@
+"""Lower bounds on the steps in which items can be delivered, set by distances, ports and cuts.
+
+Each holds for any schedule that moves whole items, whether or not they wait or fork on the way.
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wormcast.collectives.slots.symmetry import Ints
+from wormcast.collectives.slots.table import Ports
+from wormcast.topology.network import Network
+
+Flags = NDArray[np.bool_]
+
+#: The distance to a router that cannot be reached.
+_FAR = 1 << 40
+#: The cuts that are tried have this many routers and links between them, at most.
+_CUT_WORK = 4_000_000
+#: So many of the tightest cuts are worked out in full.
+_TIGHTEST = 8
+
+
+class Bound(NamedTuple):
+    steps: int
+    reason: str
+
+
+def strongest(*bounds: Bound) -> Bound:
+    """The first of the highest bounds."""
+    return max(bounds, key=lambda bound: bound.steps)
+
+
+def receiving(network: Network, endpoint: int, items: int, ports: Ports) -> Bound:
+    """The steps in which an endpoint's lanes can take in so many items."""
+    lanes = network.lanes(endpoint, ports)
+    return Bound(-(-items // lanes), _at_port(network, endpoint, "receives", items, lanes))
+
+
+def distances(network: Network, routers: Sequence[int] | Ints, towards: bool = False) -> Ints:
+    """For each of `routers`, a row of the least latency from it to each router, or `towards` it."""
+    if len(routers) * len(network.links) < 20_000:
+        rows = np.array([network.distances(int(r), towards=towards) for r in routers])
+        return np.where(rows < 0, _FAR, rows).reshape(len(routers), len(network.nodes))
+    from scipy.sparse.csgraph import dijkstra
+
+    found = dijkstra(network.matrix.T if towards else network.matrix, indices=routers)
+    exact: Ints = np.minimum(found, _FAR).astype(np.int64)
+    return exact
+
+
+class Demand:
+    """Deliveries from `sources` to `targets`, both endpoints. Those of one item are adjacent."""
+
+    def __init__(
+        self,
+        network: Network,
+        sources: Ints,
+        targets: Ints,
+        flits: Ints | int = 1,
+        items: Ints | None = None,
+    ) -> None:
+        self.network, self.sources, self.targets = network, sources, targets
+        self.flits = np.broadcast_to(flits, len(sources))
+        #: Each item's first delivery.
+        self.first = np.arange(len(sources))
+        if items is not None:
+            self.first = np.flatnonzero(np.diff(items, prepend=-1))
+        place = np.array(network.endpoints)
+        self.tails, self.heads = place[sources], place[targets]
+        towards = len(np.unique(self.heads)) < len(np.unique(self.tails))
+        roots, ends = (self.heads, self.tails) if towards else (self.tails, self.heads)
+        origins, row = np.unique(roots, return_inverse=True)
+        self.distance = np.zeros(len(sources), dtype=np.int64)
+        for at in range(0, len(origins), 256):
+            part = row // 256 == at // 256
+            found = distances(network, origins[at : at + 256], towards)
+            self.distance[part] = found[row[part] - at, ends[part]]
+        #: The steps from a flit's leaving to its arriving.
+        self.delay = np.maximum(self.distance - 1, 0)
+        self._links = np.array(network.links, dtype=np.int64).reshape(-1, 4).T
+
+    def bound(self, ports: Ports) -> Bound:
+        """The strongest of the bounds."""
+        if not len(self.sources):
+            return Bound(0, "nothing to send")
+        names, far = self.network.endpoint_names, int((self.delay + self.flits).argmax())
+        between = f"{names[self.sources[far]]} to {names[self.targets[far]]}"
+        distance = Bound(int(self.delay[far] + self.flits[far]), f"the distance from {between}")
+        return strongest(distance, *self._ports(ports), *self._load(), *self._cuts())
+
+    def _ports(self, ports: Ports) -> Iterator[Bound]:
+        """An endpoint's items queue for its lanes."""
+        network, first = self.network, self.first
+        furthest = np.maximum.reduceat(self.delay, first)
+        waits = 0
+        for verb, ends, delay, flits in (
+            ("receives", self.targets, self.delay, self.flits),
+            ("sends", self.sources[first], furthest, self.flits[first]),
+        ):
+            order = np.argsort(ends, kind="stable")
+            for own in np.split(order, np.flatnonzero(np.diff(ends[order])) + 1):
+                end = int(ends[own[0]])
+                lanes = network.lanes(end, ports)
+                waits += int((np.arange(len(own)) // lanes).sum())
+                reason = _at_port(network, end, verb, len(own), lanes)
+                yield Bound(_queue(delay[own], flits[own], lanes), reason)
+        if len(first) == len(self.sources):
+            # Each item queues to leave, travels, and has others queue behind it to arrive.
+            total = waits * int(self.flits.min()) + int((self.delay + self.flits).sum())
+            yield Bound(-(-total // len(first)), "the ports at both ends, and the mean distance")
+
+    def _load(self) -> Iterator[Bound]:
+        """All the links together must carry each item over its distance."""
+        if self.network.links:
+            furthest = np.maximum.reduceat(self.distance, self.first)
+            load = int((furthest * self.flits[self.first]).sum())
+            yield Bound(-(-load // int(self._links[3].sum())), "the mean load on the links")
+
+    def _cuts(self) -> Iterator[Bound]:
+        """The items that must enter a set of routers queue for the links into it."""
+        from scipy.sparse import csr_array
+
+        if not self.network.links:
+            return
+        count = len(self.network.nodes)
+        sets = _sides(self.network)
+        sets = np.concatenate([sets, ~sets])
+        tail, head = self._links[:2]
+        width = (~sets[:, tail] & sets[:, head]).sum(axis=1)
+        # An item with many targets is guessed to cross as often as the likeliest of them.
+        fanout = np.diff(self.first, append=len(self.sources))
+        volume = self.flits / np.repeat(fanout, fanout)
+        wanted = csr_array((volume, (self.tails, self.heads)), shape=(count, count))
+        if fanout.max() > 1:
+            sent = np.bincount(self.tails, volume, count)
+            crossing = (~sets @ sent) * sets[:, np.unique(self.heads)].any(axis=1)
+        else:
+            crossing = ((wanted @ sets.T.astype(float)).T * ~sets).sum(axis=1)
+        for cut in np.argsort(-crossing / np.maximum(width, 1), kind="stable")[:_TIGHTEST]:
+            if crossing[cut]:
+                yield self._cut(sets[cut])
+
+    def _cut(self, inside: Flags) -> Bound:
+        network = self.network
+        tail, head, _, latency = self._links[:, ~inside[self._links[0]] & inside[self._links[1]]]
+        before = distances(network, np.unique(tail), towards=True).min(axis=0)[self.tails]
+        after = distances(network, np.unique(head)).min(axis=0)[self.heads]
+        after = np.maximum.reduceat(np.where(inside[self.heads], after, -1), self.first)
+        crosses = (after >= 0) & ~inside[self.tails[self.first]]
+        if not crosses.any():
+            return Bound(0, "")
+        before, after = before[self.first][crosses], after[crosses] + latency.min() - 1
+        flits = self.flits[self.first][crosses]
+        steps = max(
+            _queue(before, flits, len(tail)) + after.min(),
+            _queue(after, flits, len(tail)) + before.min(),
+        )
+        links = [f"{network.nodes[a]}>{network.nodes[b]}" for a, b in zip(tail, head, strict=True)]
+        shown = ", ".join(links if len(links) <= 3 else [*links[:2], "..."])
+        cut = f"the cut of {_count(len(links), 'link')} ({shown})"
+        return Bound(int(steps), f"{_count(len(flits), 'block')} must cross {cut}")
+
+
+def _queue(delay: Ints, flits: Ints, servers: int) -> int:
+    """The least steps for items that are each delayed, before or after sharing some servers."""
+    order = np.argsort(-delay)
+    rounds = -(-np.arange(1, len(order) + 1) // servers)
+    busy = np.maximum(rounds * flits.min(), -(-np.cumsum(flits[order]) // servers))
+    return int((delay[order] + busy).max())
+
+
+def _sides(network: Network) -> Flags:
+    """Sets of routers that may be hard to enter: single ones, and those nearer one end of a link.
+
+    The second kind has every bridge, and every straight cut of a mesh, torus or hypercube.
+    """
+    count = len(network.nodes)
+    most = max(8, _CUT_WORK // (count + len(network.links)))
+    pairs = np.unique(np.sort(np.array(network.links)[:, :2]), axis=0)
+    if len(pairs) > most:
+        pairs = np.random.default_rng(0).permutation(pairs)[:most]
+    routers, row = np.unique(pairs, return_inverse=True)
+    a, b = distances(network, routers)[row.reshape(-1, 2).T]
+    sets = np.concatenate([a < b, b < a, routers[:, None] == np.arange(count)])
+    return np.array(list({row.tobytes(): row for row in sets}.values()))
+
+
+def _at_port(network: Network, endpoint: int, verb: str, items: int, lanes: int) -> str:
+    name = network.endpoint_names[endpoint]
+    return f"node {name} {verb} {_count(items, 'block')} on {_count(lanes, 'port')}"
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"

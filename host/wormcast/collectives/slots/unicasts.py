@@ -1,0 +1,127 @@
+"""Packs many independent items of one length, each with one target, into few steps."""
+
+from collections.abc import Iterable
+from copy import copy
+from functools import cache
+
+import numpy as np
+
+from wormcast.collectives.slots.bounds import Demand
+from wormcast.collectives.slots.routes import Path, Pathfinder
+from wormcast.collectives.slots.squeeze import Place, squeeze
+from wormcast.collectives.slots.symmetry import Ints, link_images
+from wormcast.collectives.slots.table import (
+    Cell,
+    Ports,
+    Queues,
+    Resources,
+    Slots,
+    first_fit,
+    timetable,
+)
+
+#: For each unit of effort: the hops of all candidate paths, and the cells that `squeeze` reads.
+_HOPS, _WORK = 2_000_000, 12_000_000_000
+#: The most candidate paths for one item.
+_CANDIDATES = 48
+
+
+def pack(
+    demand: Demand, ports: Ports, bound: int, effort: int, group: Ints | None = None
+) -> list[tuple[int, Path]]:
+    """The step in which each item leaves, and its path. A step is one flit. It stops at `bound`.
+
+    With a `group` of symmetries of one-flit items, one of each orbit is placed, and copied.
+    """
+    network = demand.network
+    resources = Resources(network, ports)
+    if not len(demand.sources):
+        return []
+    if group is None or demand.flits[0] > 1:
+        return _Packer(demand, np.arange(len(demand.sources)), resources, bound, effort).pack()
+    count, links = len(network.nodes), link_images(network, group)
+    resources.share(links.min(axis=0).tolist(), group.min(axis=0).tolist())
+    number = np.zeros((count, count), dtype=np.int64)
+    number[demand.sources, demand.targets] = np.arange(len(demand.sources))
+    firsts = np.flatnonzero(group.min(axis=0)[demand.sources] == demand.sources)
+    images = number[group[:, demand.sources[firsts]], group[:, demand.targets[firsts]]]
+    chosen = images.min(axis=0) == firsts
+    placed: list[tuple[int, Path]] = [(0, ())] * len(demand.sources)
+    packed = _Packer(demand, firsts[chosen], resources, bound, effort).pack()
+    for items, (step, path) in zip(images.T[chosen].tolist(), packed, strict=True):
+        for item, image in zip(items, links[:, path].tolist(), strict=True):
+            placed[item] = step, tuple(image)
+    return placed
+
+
+class _Packer:
+    """Some of a demand's items, and the paths that each may take."""
+
+    def __init__(
+        self, demand: Demand, items: Ints, resources: Resources, bound: int, effort: int
+    ) -> None:
+        network = demand.network
+        self.resources, self.bound, self.work = resources, bound, _WORK * effort
+        self.flits = int(demand.flits[0])
+        self.sources, self.targets = demand.sources[items].tolist(), demand.targets[items].tolist()
+        tails, heads = demand.tails[items], demand.heads[items]
+        self.hops = int(demand.distance[items].sum()) + 4 * len(items)
+        searches = min(len(set(tails)), len(set(heads))) * len(network.links) // 8
+        budget = _HOPS * effort // (1 if self.flits == 1 else 2)
+        self.rounds = min(max(budget // (self.hops + searches), 2), _CANDIDATES)
+        finder = Pathfinder(network, resources.link, bound / self.flits)
+        self.paths = finder.spread(tails, heads, self.rounds)
+        order = np.random.default_rng(0).permutation(len(items))
+        self.longest_first = order[
+            np.argsort(-demand.distance[items][order], kind="stable")
+        ].tolist()
+
+    def pack(self) -> list[tuple[int, Path]]:
+        places = self._unit(self.resources, self.bound) if self.flits == 1 else self._long()
+        return [(at + 1, own[route]) for own, (route, at) in zip(self.paths, places, strict=True)]
+
+    def _unit(self, resources: Resources, bound: int) -> list[Place]:
+        """Place items that take one step."""
+        end, places = self._fill(resources, Slots(resources.capacity), self.longest_first, 1)
+        routes = cache(lambda item: self._routes(resources, item))
+        return squeeze(routes, resources.capacity, places, end, bound, self.work)
+
+    def _long(self) -> list[Place]:
+        """The best of first-fit, and of rounds in which an item holds its whole path, closed up."""
+        resources, flits, capacity = self.resources, self.flits, self.resources.capacity
+        table = timetable(capacity, self.bound, self.hops * self.rounds)
+        tries = [self._fill(resources, table, self.longest_first, flits)]
+        if tries[0][0] > self.bound:
+            instant = copy(resources)
+            instant.latency = [0] * len(resources.latency)
+            rounds = self._unit(instant, self.bound // flits)
+            order = sorted(self.longest_first, key=lambda item: rounds[item][1])
+            tries.append(self._fill(resources, Queues(capacity), order, flits, rounds))
+        return min(tries)[1]
+
+    def _routes(self, resources: Resources, item: int) -> list[list[Cell]]:
+        source, target = self.sources[item], self.targets[item]
+        return [resources.path(source, target, path) for path in self.paths[item]]
+
+    def _fill(
+        self,
+        resources: Resources,
+        table: Slots | Queues,
+        order: Iterable[int],
+        flits: int,
+        keep: list[Place] | None = None,
+    ) -> tuple[int, list[Place]]:
+        """Book the items in turn, on any route or on the one in `keep`. Gives the end too."""
+        places: list[Place] = [(0, 0)] * len(self.paths)
+        last = 0
+        for item in order:
+            if keep:
+                route = keep[item][0]
+                cells = resources.path(
+                    self.sources[item], self.targets[item], self.paths[item][route]
+                )
+                _, start, end = first_fit(table, [cells], flits)
+            else:
+                route, start, end = first_fit(table, self._routes(resources, item), flits)
+            places[item], last = (route, start), max(last, end)
+        return last, places
