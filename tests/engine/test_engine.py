@@ -211,3 +211,11 @@ def test_compiles_for_other_processors(triple, machine):
         elf = llvm.assemble(text, (triple, "generic", ""))
         assert elf[:4] == b"\x7fELF"
         assert elf[18] == machine
+
+
+def test_registers_may_swap(tier):
+    def body(m, t):
+        m.d.sync += [t.a.eq(t.b), t.b.eq(t.a)]
+
+    engine = Engine([Tile(body, a=Out(8, init=1), b=Out(8, init=2))], [0], [])
+    assert engine.play({}, ["a"], cycles=3)["a"].tolist() == [[2], [1], [2]]

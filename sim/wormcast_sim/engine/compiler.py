@@ -2,50 +2,51 @@
 
 import numpy as np
 
-from . import llvm, program, runtime
+from . import llvm, runtime
 from .graph import CONSTANTS, Graph
 from .llvm import OPERATIONS, V
+from .schedule import scheduled
 
-BLOCK = 200
-"""Operations in a basic block. LLVM's time grows faster than a block's length."""
+BLOCK = 40
+"""Operations in a basic block. In long ones LLVM is slow, and undoes the schedule."""
 
 
 def text(graph: Graph, roots: list[int]) -> str:
     """A function `phase` whose table holds the addresses of the runtime's `read` and `write`."""
     nodes = graph.nodes
-    order = program.ordered(graph, roots)
-    unread = {nodes[node][1]: node for node in order if nodes[node][0] == "load"}
-    lines = []
+    lines = [
+        "%offset = mul i64 %group, %stride",
+        "%frame = getelementptr i8, ptr %base, i64 %offset",
+    ]
+
+    def at(slot: int) -> str:
+        pointer = f"%p{len(lines)}"
+        lines.append(f"{pointer} = getelementptr {V}, ptr %frame, i64 {slot}")
+        return pointer
 
     def value(node: int) -> str:
-        return f"splat (i8 {node})" if node < CONSTANTS else f"%n{node}"
+        if node < CONSTANTS:
+            return f"splat (i8 {node})"
+        if nodes[node][0] != "load":
+            return f"%n{node}"
+        pointer = at(nodes[node][1])
+        lines.append(f"{pointer}.v = load {V}, ptr {pointer}")
+        return f"{pointer}.v"
 
-    def load(slot: int) -> None:
-        if node := unread.pop(slot, None):
-            lines.append(f"%p{node} = getelementptr {V}, ptr %frame, i64 {slot}")
-            lines.append(f"%n{node} = load {V}, ptr %p{node}")
-
-    for position, node in enumerate(order):
+    for position, node in enumerate(scheduled(graph, roots), 1):
         name, detail, *operands = nodes[node]
-        if name == "load":
-            load(detail)
-        elif name == "store":
-            load(detail)  # while the old value is still there
-            lines.append(f"%p{node} = getelementptr {V}, ptr %frame, i64 {detail}")
-            lines.append(f"store {V} {value(operands[0])}, ptr %p{node}")
+        if name == "store":
+            lines.append(f"store {V} {value(operands[0])}, ptr {at(detail)}")
         elif name in ("read", "write"):
             lines.append(f"call void %{name}(ptr %frame, {', '.join(f'i32 {x}' for x in detail)})")
-        else:
+        elif name != "load":
             lines.append(OPERATIONS[name].format(*map(value, operands), r=f"%n{node}"))
-        if position % BLOCK == BLOCK - 1:
-            lines.append(f"br label %b{node}\nb{node}:")
-    body = "%offset = mul i64 %group, %stride\n%frame = getelementptr i8, ptr %base, i64 %offset\n"
-    body += "\n".join(lines)
+        if position % BLOCK == 0:  # LLVM would remove a plain branch
+            lines.append(f'callbr void asm sideeffect "", ""() to label %b{node} []\nb{node}:')
+    body = "\n".join(lines)
     return f"""
-define i1 @phase({runtime.ARGUMENTS}) nounwind {{
-%read = load ptr, ptr %table
-%second = getelementptr ptr, ptr %table, i64 1
-%write = load ptr, ptr %second
+define i1 @phase({runtime.ARGUMENTS}) nounwind alignstack(32) {{
+{runtime.row("%table", "0", "i64", read="ptr", write="ptr")}
 {runtime.loop("group", "%count", body)}
 ret i1 false
 }}"""

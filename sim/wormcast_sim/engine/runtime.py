@@ -84,7 +84,7 @@ br i1 %{name}.more, label %{name}.top, label %{name}.after
 """
 
 
-def _row(table: str, index: str, kind: str, /, **columns: str) -> str:
+def row(table: str, index: str, kind: str, /, **columns: str) -> str:
     """Load the named columns of one row of a table."""
     return "".join(
         f"%{name}.at = getelementptr [{len(columns)} x {kind}], ptr {table}, i64 {index}, i64 {n}\n"
@@ -103,7 +103,7 @@ store {V} %{name}, ptr {target}
 
 
 _CALL = f"""
-{_row("%calls", "%call", "i64", f="ptr", base="ptr", table="ptr", count="i64", stride="i64")}
+{row("%calls", "%call", "i64", f="ptr", base="ptr", table="ptr", count="i64", stride="i64")}
 %stop = call i1 %f({ARGUMENTS})
 br i1 %stop, label %stopped, label %go
 go:"""
@@ -117,12 +117,12 @@ ret i64 %time
 
 # A row of the table is a mask of lanes, a list of (source, target) addresses, and its length.
 _BUNDLE = f"""
-{_row("%table", "%bundle", "i64", lanes="ptr", pairs="ptr", length="i64")}
+{row("%table", "%bundle", "i64", lanes="ptr", pairs="ptr", length="i64")}
 %mask = load {V}, ptr %lanes, align 1
 """ + loop(
     "pair",
     "%length",
-    _row("%pairs", "%pair", "i64", source="ptr", target="ptr")
+    row("%pairs", "%pair", "i64", source="ptr", target="ptr")
     + _blend("moved", "%mask", "%source", "%target"),
 )
 _MOVE = f"""
@@ -133,7 +133,7 @@ ret i1 false
 
 # A row of the table is a mask's address, and a bit for each lane that counts.
 _HIGH = f"""
-{_row("%table", "%row", "i64", slot="ptr", used=f"i{LANES}")}
+{row("%table", "%row", "i64", slot="ptr", used=f"i{LANES}")}
 %mask = load {V}, ptr %slot
 %flags = icmp sge {V} %mask, zeroinitializer
 %bits = bitcast {_B} %flags to i{LANES}
@@ -153,7 +153,7 @@ ret i1 false
 def _access(name: str) -> str:
     """Serve an `Access`: all lanes at once if they want one row, else lane by lane."""
 
-    def row(tag: str, lanes: str) -> str:
+    def find(tag: str, lanes: str) -> str:
         lines = f"""
 %{tag}.low = call i{LANES} @llvm.cttz.i{LANES}(i{LANES} {lanes}, i1 true)
 %{tag}.lane = zext i{LANES} %{tag}.low to i64
@@ -170,8 +170,8 @@ def _access(name: str) -> str:
 %{tag}.offset = mul i64 %{tag}.sum{ADDRESS_BYTES}, %stride
 %{tag}.row = getelementptr {V}, ptr %first, i64 %{tag}.offset"""
 
-    def ends(tag: str, row: str, data: str) -> str:
-        source, target = (row, data) if name == "read" else (data, row)
+    def ends(tag: str, cells: str, data: str) -> str:
+        source, target = (cells, data) if name == "read" else (data, cells)
         return f"""
 %{tag}.source = getelementptr {V}, ptr {source}, i64 %{tag}
 %{tag}.target = getelementptr {V}, ptr {target}, i64 %{tag}"""
@@ -202,7 +202,7 @@ busy:
 %stride = zext i32 %c to i64
 %size = zext i32 %d to i64
 %data = getelementptr {V}, ptr %port, i64 {1 + ADDRESS_BYTES}
-{row("lead", "%lanes")}
+{find("lead", "%lanes")}
 {differ}
 %others = icmp ne {V} %differ{ADDRESS_BYTES}, zeroinitializer
 %other = bitcast {_B} %others to i{LANES}
@@ -214,7 +214,7 @@ whole:
 ret void
 single:
 %left = phi i{LANES} [%lanes, %busy], [%rest, %j.after]
-{row("each", "%left")}
+{find("each", "%left")}
 %each.cell = getelementptr i8, ptr %each.row, i64 %each.lane
 %each.data = getelementptr i8, ptr %data, i64 %each.lane
 {loop("j", "%size", single)}
@@ -230,7 +230,7 @@ ret void
 def _handler(name: str) -> str:
     """A run of one operation. An instruction is four numbers: mostly a result and its operands."""
     fields = [f"{name}.{letter}" for letter in "rabc"]
-    body = _row("%code", f"%{name}", "i32", **dict.fromkeys(fields, "i32"))
+    body = row("%code", f"%{name}", "i32", **dict.fromkeys(fields, "i32"))
     if name in ("read", "write"):
         body += f"call void @{name}(ptr %frame, {', '.join(f'i32 %{x}' for x in fields)})"
     else:
@@ -253,7 +253,7 @@ def _interpreter() -> str:
 br label %run
 run:
 %head = phi ptr [%start, %group.top], [%following, %next]
-{_row("%head", "0", "i64", opcode="i64", length="i64")}
+{row("%head", "0", "i64", opcode="i64", length="i64")}
 %code = getelementptr [4 x i32], ptr %head, i64 1
 switch i64 %opcode, label %end [{cases}]
 {"".join(map(_handler, OPCODES))}
