@@ -4,6 +4,7 @@ A module has `add_arguments(parser, argv)`, and `main(arguments)`, which gives t
 """
 
 import argparse
+import io
 import os
 import sys
 import warnings
@@ -32,6 +33,8 @@ class Parser(argparse.ArgumentParser):
 def main(argv: Sequence[str] | None = None) -> int:
     """Exit status 0; 1 when a check fails; 2 for bad input."""
     warnings.formatwarning = lambda message, *_, **__: f"wormcast: note: {message}\n"  # type: ignore[misc]
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         status = _dispatch(list(sys.argv[1:] if argv is None else argv))
         sys.stdout.flush()
