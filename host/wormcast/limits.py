@@ -33,6 +33,10 @@ FLITS = 1_048_576
 WORDS = 2**26
 #: Blocks that one exchange delivers: each of 1,024 nodes to each.
 DELIVERIES = 2**20
+#: Times that a schedule runs in a loop.
+REPEATS = 65_535
+#: Hops in one schedule.
+HOPS = 2**24
 #: How many times longer than by default a planner may search.
 EFFORT = 10_000
 #: Bytes in a saved schedule.

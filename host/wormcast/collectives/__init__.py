@@ -19,6 +19,7 @@ COLLECTIVES = {
     "allgather": ("exchange.allgather", "AllGather"),
     "alltoall": ("exchange.pairs", "AllToAll"),
     "permute": ("exchange.pairs", "Permute"),
+    "flows": ("exchange.flows", "Flows"),
 }
 
 

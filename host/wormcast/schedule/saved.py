@@ -1,5 +1,6 @@
 """Schedules as JSON files, in format 1. A file is plain data, and is checked when it is read."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -155,4 +156,6 @@ def from_json(text: str) -> Schedule:
     proven = schedule.task.bound(schedule)
     if proven is not None and saved.bound_steps > proven:
         raise CheckError(f"`bound_steps` says {saved.bound_steps}, but only {proven} is proven")
+    if proven is not None and saved.bound_steps < proven <= saved.steps:
+        return replace(schedule, bound_steps=proven, bound_reason="proven on loading")
     return schedule

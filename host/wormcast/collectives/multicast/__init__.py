@@ -1,13 +1,20 @@
 """Multicast: one endpoint's block goes to a set of others."""
 
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 from wormcast.collectives.base import Rooted, Words
+from wormcast.collectives.multicast.adoc import adoc
 from wormcast.collectives.multicast.tree import tree
-from wormcast.schedule.model import Schedule
+from wormcast.collectives.multicast.unicast import Ports, least_rounds, unicast
+from wormcast.schedule.model import Block, Model, Schedule, Transfer
 from wormcast.topology.network import Network
+
+#: Lemma 5's t_s: the cycles that a packet spends at the endpoints.
+STARTUP = 3
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -20,8 +27,84 @@ class Multicast(Rooted):
     name = "multicast"
 
     def algorithms(self, network: Network, effort: int) -> dict[str, Callable[[], Schedule]]:
-        return {"tree": partial(tree, network, self)}
+        forked: Model = "all-port" if self.flits == 1 else "streaming"
+        ports = network.options.ports or "all"
+        planners: dict[str, tuple[Model, Ports, Callable[[], list[Transfer]]]] = {
+            "tree": (forked, 1, partial(tree, network, self)),
+            "adoc": ("wormhole", 1, partial(adoc, network, self)),
+            "unicast": ("wormhole", ports, partial(unicast, network, self, ports, effort)),
+        }
+        if not network.grid:
+            del planners["adoc"]
+        return {
+            name: partial(self._schedule, network, name, *how) for name, how in planners.items()
+        }
 
     def reference(self, network: Network, data: Words) -> dict[int, Words]:
         root, targets = self.members(network)
         return dict.fromkeys(targets, data[root])
+
+    def bound(self, schedule: Schedule) -> int | None:
+        if schedule.model == "wormhole" and any(len(t.targets) > 1 for t in schedule.transfers):
+            return 1
+        return self._bound(schedule.network, schedule.model, schedule.ports)
+
+    def facts(self, schedule: Schedule) -> dict[str, Any]:
+        """Lemma 5, for a multicast by unicasts, and what this schedule needs in lockstep."""
+        if schedule.model != "wormhole":
+            return {}
+        network = schedule.network
+        root, targets = self.members(network)
+        ports = max(network.lanes(endpoint, schedule.ports) for endpoint in (root, *targets))
+        rounds = next(r for r in range(len(targets) + 1) if (ports + 1) ** r > len(targets))
+        hops = network.distances(network.endpoints[root], hops=True)
+        eccentricity = max((hops[network.endpoints[target]] for target in targets), default=0)
+        longest = defaultdict[int, int](int)
+        for transfer in schedule.transfers:
+            longest[transfer.step] = max(longest[transfer.step], len(transfer.hops))
+        return {
+            "packets": len(schedule.transfers),
+            "lemma5_packets": len(targets),
+            "lemma5_rounds": rounds,
+            "lemma5_cycles": rounds * (STARTUP + self.flits) + eccentricity,
+            "eccentricity": eccentricity,
+            "lockstep_hops": sum(longest.values()),
+        }
+
+    def _bound(self, network: Network, model: Model, ports: Ports) -> int:
+        if model == "wormhole":
+            return least_rounds(network, self, ports)
+        root, targets = self.members(network)
+        routers, more = network.endpoints, self.flits - 1 if model == "streaming" else 0
+        distance = network.distances(routers[root])
+        # More lanes than the schedule uses could bring the flits sooner, if they are built.
+        ports = (network.options.ports or ports) if more else 1
+        return max(
+            (
+                max(1, distance[routers[target]]) + (more and more // network.lanes(target, ports))
+                for target in targets
+            ),
+            default=0,
+        )
+
+    def _schedule(
+        self,
+        network: Network,
+        algorithm: str,
+        model: Model,
+        ports: Ports,
+        planner: Callable[[], list[Transfer]],
+    ) -> Schedule:
+        root, targets = self.members(network)
+        return Schedule(
+            network=network,
+            task=self,
+            algorithm=algorithm,
+            model=model,
+            ports=ports,
+            bound_steps=self._bound(network, model, ports),
+            bound_reason="Lemma 5, for unicasts" if model == "wormhole" else "the farthest target",
+            inputs=(Block(str(root), root, 0, self.flits),),
+            outputs=tuple(Block(str(root), target, 0, self.flits) for target in targets),
+            transfers=tuple(planner()),
+        )

@@ -4,16 +4,17 @@ After Rescigno, Optimal Polling in Communication Networks, 1997.
 """
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, replace
+from functools import cache, partial
 from typing import Any, Self
 
 import numpy as np
 
+from wormcast import limits
 from wormcast.collectives.base import Rooted, Words
 from wormcast.collectives.poll.flow import flow
 from wormcast.collectives.poll.polling import naive, tree
-from wormcast.collectives.poll.station import QUERY, Station
+from wormcast.collectives.poll.station import QUERY, Plan, Station
 from wormcast.errors import CheckError
 from wormcast.schedule.model import Schedule
 from wormcast.topology.network import Network
@@ -33,15 +34,27 @@ class Poll(Rooted):
         task = super().on(network)
         root, polled = task.members(network)
         network.require_reachable(polled, [root])
+        if len(polled) * len(network.nodes) > limits.HOPS:
+            hops = network.distances(network.endpoints[root], towards=True, hops=True)
+            total = sum(hops[network.endpoints[endpoint]] for endpoint in polled)
+            limits.within("the number of hops in a poll", total, limits.HOPS, 0)
         return task
 
     def algorithms(self, network: Network, effort: int) -> dict[str, Callable[[], Schedule]]:
         station = Station(network, self)
-        return {
-            "flow": partial(flow, station, effort),
+        best = cache(partial(flow, station, effort))
+
+        def schedule(algorithm: str, planner: Callable[[], Plan]) -> Schedule:
+            plan = planner()
+            bound = station.bound if station.end(plan) == station.bound else best()[1]
+            return station.schedule(algorithm, plan, bound)
+
+        planners = {
+            "flow": lambda: best()[0],
             "tree": partial(tree, station, effort),
             "naive": partial(naive, station),
         }
+        return {name: partial(schedule, name, planner) for name, planner in planners.items()}
 
     def reference(self, network: Network, data: Words) -> dict[int, Words]:
         root, polled = self.members(network)
@@ -65,6 +78,15 @@ class Poll(Rooted):
                 raise CheckError(
                     f"transfer {index} (item {transfer.item!r}) does not wait for the query"
                 )
+
+    def bound(self, schedule: Schedule) -> int | None:
+        if schedule.model == "wormhole":
+            return None
+        network = schedule.network.with_options(ports=schedule.ports)
+        station = Station(
+            network, self if schedule.model == "streaming" else replace(self, flits=1)
+        )
+        return station.bound if schedule.steps == station.bound else flow(station, 1)[1]
 
     def facts(self, schedule: Schedule) -> dict[str, Any]:
         theorem1 = Station(schedule.network, self).theorem1

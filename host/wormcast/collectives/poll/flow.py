@@ -2,20 +2,19 @@
 
 from collections import Counter
 from dataclasses import replace
+from operator import attrgetter
 
 from wormcast.collectives.poll.over_time import Arc, Flow, Problem
-from wormcast.collectives.poll.polling import WORK, polling
-from wormcast.collectives.poll.station import Response, Station
+from wormcast.collectives.poll.polling import polling
+from wormcast.collectives.poll.station import Plan, Response, Station
 from wormcast.collectives.poll.trees import best_tree
-from wormcast.schedule.hops import along
-from wormcast.schedule.model import Schedule
 
 #: Past this many responses, a tree that meets the bound is worth looking for first.
 _LARGE = 256
 
 
-def flow(station: Station, effort: int) -> Schedule:
-    """A minimum-cost flow in the time-expanded network, at the least horizon that has one.
+def flow(station: Station, effort: int) -> tuple[Plan, int]:
+    """A minimum-cost flow in the time-expanded network at the least horizon, and the bound.
 
     A response may leave in the step after the query's shortest path reaches it, and keeps off
     the links that the query is on. Longer responses take the best of a tree, these paths, and
@@ -24,22 +23,22 @@ def flow(station: Station, effort: int) -> Schedule:
     query, bound, flits = station.query, station.bound, station.task.flits
     plans = []
     if flits > 1 or len(station.polled) > _LARGE or not station.polled:
-        plans.append(polling(station, best_tree(station, WORK * effort // 4)))
-        if station.end(plans[0][1]) == bound:
-            return station.schedule("flow", *plans[0], bound)
+        plans.append(polling(station, best_tree(station, effort)))
+        if station.end(plans[0]) == bound:
+            return plans[0], bound
     problem = _problem(station)
     if flits == 1:
-        taken = {link: hop.step for link, hop in zip(query, along(query, 1), strict=True)}
-        links = station.network.links
-        busy = {arc: taken[link] for arc, link in enumerate(links) if link in taken}
+        asked, taken = station.asked(query), set(query)
+        busy = {arc: asked[x.source] for arc, x in enumerate(station.network.links) if x in taken}
         responses, horizon, _ = _quickest(station, problem, bound + 1, busy)
-        return station.schedule("flow", query, responses, horizon - 1)
-    for variant in (problem, _in_rounds(station, problem)):
-        responses, _, cut = _quickest(station, variant, variant.cut_bound(list(problem.supply)), {})
-        bound = max(bound, problem.cut_bound(cut or list(problem.supply), flits) - 1)
-        order = sorted(responses, key=lambda r: r.arrival if variant is problem else r.step)
-        plans.append((query, station.queue(query, ((r.endpoint, r.path) for r in order))))
-    return station.schedule("flow", *min(plans, key=lambda plan: station.end(plan[1])), bound)
+        return Plan(query, responses), horizon - 1
+    everyone = list(problem.supply)
+    for variant, key in ((problem, "arrival"), (_in_rounds(station, problem), "step")):
+        responses, _, cut = _quickest(station, variant, variant.cut_bound(everyone), {})
+        bound = max(bound, problem.cut_bound(cut or everyone, flits) - 1)
+        order = sorted(responses, key=attrgetter(key))
+        plans.append(Plan(query, station.queue(query, ((r.endpoint, r.path) for r in order))))
+    return min(plans, key=station.end), bound
 
 
 def _problem(station: Station) -> Problem:

@@ -3,39 +3,31 @@
 from collections.abc import Sequence
 
 from wormcast.collectives.poll.definition import Definition
-from wormcast.collectives.poll.station import Response, Station
+from wormcast.collectives.poll.station import Plan, Response, Station
 from wormcast.collectives.poll.trees import Tree, best_tree, breadth_first
-from wormcast.schedule.model import Schedule
 from wormcast.topology.network import Link
 
-#: The search's work for each unit of effort.
-WORK = 400_000
 
-
-def tree(station: Station, effort: int) -> Schedule:
-    """POLLING(T) on a Polling Tree, which meets Theorem 1, or else on the best tree found.
-
-    A subtree whose depths, deepest first, are h0, h1, ... takes max(2 hi + i) steps.
-    """
+def tree(station: Station, effort: int) -> Plan:
+    """POLLING(T) on a Polling Tree, which meets Theorem 1, or else on the best tree found."""
     definition = None
     if station.polled and station.theorem1 == station.bound:
         definition = Definition(len(station.polled), station.lanes, max(station.out))
-    query, responses = polling(station, best_tree(station, WORK * effort, definition))
-    return station.schedule("tree", query, responses, station.bound)
+    return polling(station, best_tree(station, 4 * effort, definition))
 
 
-def naive(station: Station) -> Schedule:
+def naive(station: Station) -> Plan:
     """Broadcast the query, and only then gather the responses, on a breadth-first tree."""
     start = 1 + max([1, *(station.out[router] for router in station.routers)])
-    responses = _gather(station, breadth_first(station), station.query, start)
-    return station.schedule("naive", station.query, responses, station.bound)
+    return Plan(station.query, _gather(station, breadth_first(station), station.query, start))
 
 
-def polling(station: Station, up: Tree) -> tuple[list[Link], list[Response]]:
+def polling(station: Station, up: Tree) -> Plan:
     """POLLING(T): the query goes down the tree, and each response comes up as soon as it can.
 
-    A response does its queueing at its source. Where the tree has a one-way link, the query
-    goes by shortest paths.
+    A subtree whose depths, deepest first, are h0, h1, ... takes max(2 hi + i) steps. A response
+    does its queueing at its source. If the tree has a one-way link, the query goes by shortest
+    paths.
     """
     needed, query = set(station.routers), []
     for router, link in reversed(up.items()):
@@ -46,7 +38,7 @@ def polling(station: Station, up: Tree) -> tuple[list[Link], list[Response]]:
     links = [link for link in reversed(query) if link]
     if len(links) < len(query):
         links = station.query
-    return links, _gather(station, up, links, 2)
+    return Plan(links, _gather(station, up, links, 2))
 
 
 def _gather(station: Station, up: Tree, query: Sequence[Link], start: int) -> list[Response]:

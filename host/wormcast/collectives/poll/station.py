@@ -28,6 +28,13 @@ class Response(NamedTuple):
         return self.step + max(0, sum(link.latency for link in self.path) - 1)
 
 
+class Plan(NamedTuple):
+    """The query's tree, parents first, and the responses."""
+
+    query: Sequence[Link]
+    responses: Sequence[Response]
+
+
 @dataclass(frozen=True)
 class Station:
     """The root of a poll, with the network round it."""
@@ -104,9 +111,9 @@ class Station:
         queues = enumerate(earliest, start=1)
         return max((step + (n * self.task.flits - 1) // width for n, step in queues), default=0)
 
-    def end(self, responses: Iterable[Response]) -> int:
+    def end(self, plan: Plan) -> int:
         """The step in which the last flit arrives."""
-        return max((response.arrival + self.task.flits - 1 for response in responses), default=0)
+        return max((r.arrival + self.task.flits - 1 for r in plan.responses), default=0)
 
     def asked(self, query: Sequence[Link]) -> dict[int, int]:
         """The first step in which each router on the query's tree can respond."""
@@ -146,9 +153,8 @@ class Station:
                 step += link.latency
         return responses
 
-    def schedule(
-        self, algorithm: str, query: Sequence[Link], responses: Iterable[Response], bound: int
-    ) -> Schedule:
+    def schedule(self, algorithm: str, plan: Plan, bound: int) -> Schedule:
+        query, responses = plan
         root, flits = self.root, self.task.flits
         everyone = (root, *self.polled)
         asking = Transfer(QUERY, 1, root, self.polled, along(query, 1))
@@ -163,7 +169,9 @@ class Station:
             model="all-port" if flits == 1 else "streaming",
             ports=self.ports,
             bound_steps=bound,
-            bound_reason="distance and the station's lanes" if bound == self.bound else "a cut",
+            bound_reason="distance and the station's lanes"
+            if bound == self.bound
+            else "a narrow cut",
             inputs=(Block(QUERY, root, None, 1), *(Block(str(e), e, 0, flits) for e in everyone)),
             outputs=tuple(Block(str(e), root, e * flits, flits) for e in everyone),
             transfers=(asking, *answers) if self.polled else (),

@@ -14,6 +14,8 @@ Tree = dict[int, Link]
 
 #: The annealing's temperature, and its price for a hop. A step over the bound costs about 3.
 _TEMPERATURE, _HOP = 0.35, 0.25
+#: The routers and levels that it may look at for each unit of effort.
+_WORK = 100_000
 
 
 def breadth_first(station: Station) -> Tree:
@@ -45,22 +47,21 @@ def grown(station: Station) -> Tree:
     return tree
 
 
-def best_tree(station: Station, work: int, definition: Definition | None = None) -> Tree:
-    """Anneal, by hanging a branch elsewhere, until the bound and the definition are met.
-
-    `work` counts the routers and levels that the moves may look at.
-    """
+def best_tree(station: Station, effort: int, definition: Definition | None = None) -> Tree:
+    """Anneal, by hanging a branch elsewhere, until the bound and the definition are met."""
     state = _Subtrees(station, grown(station), definition)
-    if state.rank() > (0, 0):
-        state = min(
-            state, _Subtrees(station, breadth_first(station), definition), key=_Subtrees.rank
-        )
+    if state.rank()[0]:
+        shortest = _Subtrees(station, breadth_first(station), definition)
+        state = min(state, shortest, key=_Subtrees.rank)
     best, up = state.rank(), dict(state.up)
-    links = [x for x in station.network.links if x.source in up and station.back[x.target] >= 0]
-    links = [x for x in links if up.get(x.target, x).target != x.source or len(links) > 2 * len(up)]
-    random = Random(0)
-    while best > (0, 0) and state.work < work and len(links) > len(up):
-        if state.attempt(random.choice(links), random) and state.rank() < best:
+    routers, random = sorted(up, key=lambda router: -station.back[router]), Random(0)
+    work = effort * min(_WORK, 16 * len(routers) ** 2)
+    while best > (0, 0) and state.work < work:
+        # The few farthest routers often decide, so half the moves favour them.
+        chance = random.random()
+        at = len(routers) * chance if random.random() < 0.5 else len(routers) ** chance - 1
+        link = random.choice(station.network.outgoing[routers[int(at)]])
+        if state.attempt(link, random) and state.rank() < best:
             best, up = state.rank(), dict(state.up)
     return _parents_first(station.router, up)
 
@@ -102,7 +103,7 @@ class _Subtrees:
         """Hang the branch of the link's source on that link, if the annealing accepts it."""
         router, parent = link[:2]
         self.work += 1
-        if self.up[router] == link:
+        if self.up[router] == link or parent not in self.depth:
             return False
         # Small branches are cheap to try, and are the likeliest to help.
         branch, most = [router], 2 / (1 - random.random())
