@@ -1,6 +1,8 @@
 """The compiled engine as a device. It drives the bus of every tile at once."""
 
 from collections.abc import Iterable, Sequence
+from functools import cache
+from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +13,9 @@ from wormcast.hardware import Hardware
 from wormcast_hdl.codec import Codec
 from wormcast_hdl.registers import READ_LATENCY, SETTLE, address_layout, register_map
 from wormcast_sim.network import network_engine
+
+#: Cycles times tiles that are laid out in memory at once.
+_CELLS = 1 << 19
 
 
 class EngineDevice(Device):
@@ -27,29 +32,16 @@ class EngineDevice(Device):
 
     def write(self, writes: Iterable[tuple[Span, Sequence[int]]]) -> None:
         writes = list(writes)
-        if not writes:
-            return
         spans, regions = [span for span, _ in writes], register_map(self.hardware.config)
-        starts, addresses, strobes = self._accesses(spans, 0)
         wide = any(regions[region].bits > 64 for region in {span.region for span in spans})
-        data = np.zeros(addresses.shape, object if wide else np.uint64)
-        for (span, rows), start in zip(writes, starts, strict=True):
-            data[start : start + span.rows, span.tile] = rows
-        self.engine.play({"bus__address": addresses, "bus__write": strobes, "bus__data": data})
-        self._rest("bus__write", "bus__data")
+        data = [np.asarray(rows, object if wide else np.uint64) for _, rows in writes]
+        if writes:
+            self._access(spans, "bus__write", np.concatenate(data))
 
     def read(self, spans: Sequence[Span]) -> list[list[int]]:
-        if not spans:
-            return []
-        late = READ_LATENCY - 1
-        starts, addresses, strobes = self._accesses(spans, late)
-        inputs = {"bus__address": addresses, "bus__read": strobes}
-        replies = self.engine.play(inputs, ["bus__reply"])["bus__reply"][late:]
-        self._rest("bus__read")
-        return [
-            replies[start : start + span.rows, span.tile].tolist()
-            for span, start in zip(spans, starts, strict=True)
-        ]
+        replies = self._access(spans, "bus__read") if spans else []
+        ends = accumulate(span.rows for span in spans)
+        return [replies[end - span.rows : end] for span, end in zip(spans, ends, strict=True)]
 
     def run(self, limit: int) -> bool:
         self.engine.step(SETTLE)
@@ -64,18 +56,34 @@ class EngineDevice(Device):
     def close(self) -> None:
         self.engine.close()
 
-    def _accesses(self, spans: Sequence[Span], extra: int) -> tuple[list[int], Any, Any]:
-        """The cycle in which each span begins, and the address and strobe by [cycle, tile]."""
-        free, starts = [0] * self.engine.tiles, []
-        for span in spans:
-            starts.append(free[span.tile])
-            free[span.tile] += span.rows
-        addresses = np.zeros((max(free) + extra, len(free)), np.uint64)
-        for span, start in zip(spans, starts, strict=True):
-            first = self._address.pack(row=span.row, port=span.port, region=span.region)
-            addresses[start : start + span.rows, span.tile] = np.arange(first, first + span.rows)
-        return starts, addresses, (np.arange(len(addresses))[:, None] < free).astype(np.uint8)
+    def _access(self, spans: Sequence[Span], strobe: str, data: Any = None) -> list[int]:
+        """Write `data` to the rows of the spans, or read them. Each tile takes a row a cycle."""
+        engine, late = self.engine, READ_LATENCY - 1 if data is None else 0
+        free, heads, first = [0] * engine.tiles, [], cache(self._address.pack)
+        for tile, port, region, row, rows in spans:
+            heads.append((tile, free[tile], first(row=row, port=port, region=region), rows))
+            free[tile] += rows
+        tiles, cycles, addresses, lengths = np.array(heads).T
+        within = np.arange(lengths.sum()) - np.repeat(np.cumsum(lengths) - lengths, lengths)
+        tiles, cycles = np.repeat(tiles, lengths), np.repeat(cycles, lengths) + within
+        columns = {"bus__address": np.repeat(addresses, lengths) + within}
+        columns[strobe] = np.ones(len(within), np.uint8)
+        if data is not None:
+            columns["bus__data"] = data
 
-    def _rest(self, *ports: str) -> None:
-        for port in ("bus__address", *ports):
-            self.engine.set(port, 0)
+        replies = np.zeros(len(within) if data is None else 0, object)
+        total, most = max(free) + late, max(1, _CELLS // engine.tiles)
+        for start in range(0, total, most):
+            length = min(most, total - start)
+            now = np.flatnonzero((cycles >= start) & (cycles < start + length))
+            inputs = {}
+            for name, column in columns.items():
+                inputs[name] = np.zeros((length, engine.tiles), column.dtype)
+                inputs[name][cycles[now] - start, tiles[now]] = column[now]
+            trace = engine.play(inputs, ["bus__reply"] if data is None else [])
+            if trace:
+                due = np.flatnonzero((cycles >= start - late) & (cycles < start + length - late))
+                replies[due] = trace["bus__reply"][cycles[due] + late - start, tiles[due]]
+        for name in columns:
+            engine.set(name, 0)
+        return list(replies)

@@ -12,7 +12,7 @@ from .interpreter import Interpreted
 from .netlist import EngineError
 from .runtime import Call
 
-WORTH_COMPILING = 60_000
+WORTH_COMPILING = 80_000
 """Frames times cycles that take as long to interpret as a circuit of any size takes to compile."""
 
 Ports = tuple[str, ...]

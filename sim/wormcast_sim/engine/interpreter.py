@@ -31,12 +31,12 @@ class Interpreted:
             members = list(run)
             code += _CODES[name], 0, len(members), 0
             for node in members:
-                _, detail, *operands = nodes[node]
+                detail, operands = nodes[node][1], nodes[node][2:]
                 if name in ("read", "write"):
                     code += detail
                     continue
                 if name == "load":
-                    sources, operands = [detail * LANES], []
+                    sources, operands = [detail * LANES], ()
                 else:
                     sources = [place[operand] for operand in operands]
                 for operand in operands:

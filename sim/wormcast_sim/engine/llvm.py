@@ -1,6 +1,6 @@
 """LLVM: the text of each operation on a slot, and machine code from text."""
 
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 from .circuit import LANES
@@ -64,6 +64,7 @@ def machine(target: tuple[str, str, str]) -> Any:
     )
 
 
+@lru_cache(maxsize=16)
 def assemble(text: str, target: tuple[str, str, str]) -> bytes:
     """An object file. No pass runs over the IR: the graph is simplified already."""
     module = _binding().parse_assembly(text)

@@ -18,12 +18,13 @@ def as_array(values: Any) -> Values:
 def encode(values: Values, port: Port) -> NDArray[np.uint8]:
     """Values are cut to the port's width, as in an assignment."""
     size, mask = len(port.slots), (1 << port.width) - 1
+    data = np.zeros((*values.shape, size), np.uint8)
     if values.dtype == object or (port.width > 64 and values.dtype.kind == "i"):
-        joined = b"".join([(int(value) & mask).to_bytes(size, "little") for value in values.flat])
-        data = np.frombuffer(joined, np.uint8).reshape(*values.shape, size).copy()
+        some = values.astype(bool)  # a bus is mostly idle, and Python's integers are slow
+        rows = [(int(value) & mask).to_bytes(size, "little") for value in values[some]]
+        data[some] = np.frombuffer(b"".join(rows), np.uint8).reshape(len(rows), size)
     else:
         words = values.astype("<u8", order="C") & np.uint64(mask & (1 << 64) - 1)
-        data = np.zeros((*values.shape, size), np.uint8)
         data[..., :8] = words[..., None].view(np.uint8)[..., :size]
     if port.width % 8 == 1:
         data[..., -1] *= 255
@@ -40,7 +41,10 @@ def decode(data: NDArray[np.uint8], port: Port) -> Values:
     words = padded.view("<u8")
     values: Values = words[..., 0]
     if port.width > 64:
-        values = sum(words[..., n].astype(object) << 64 * n for n in range(words.shape[-1]))
+        values = values.astype(object)
+        for n in range(1, words.shape[-1]):
+            some = words[..., n] != 0
+            values[some] |= words[..., n][some].astype(object) << 64 * n
     if port.signed:
         sign = 1 << port.width - 1
         values = (values ^ sign) - sign
