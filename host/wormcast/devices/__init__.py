@@ -18,4 +18,8 @@ def simulate(name: str, hardware: Hardware, vcd: Path | None = None) -> Device:
         from wormcast.devices.engine import EngineDevice
 
         return EngineDevice(hardware, vcd)
+    if name in ("icarus", "verilator"):
+        from wormcast.devices.cocotb import CocotbDevice
+
+        return CocotbDevice(name, hardware, vcd)
     raise unknown("device", name, ["engine", "icarus", "verilator", "serial:PORT"])
