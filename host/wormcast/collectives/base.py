@@ -47,6 +47,10 @@ class Collective(ABC):
             result[endpoint] = np.reshape(row, data.shape[1:])
         return result
 
+    def given(self, network: Network, data: Words) -> Words:
+        """The user's data in `shape`, if it has another form that this collective accepts."""
+        return data
+
     def sample(self, network: Network, seed: int = 0) -> Words:
         """Data for the checker, and for a run that is given none."""
         return random_words(self.shape(network), network.options.width, seed)

@@ -84,6 +84,8 @@ class SavedSchedule(Header):
     inputs: tuple[SavedBlock, ...]
     outputs: tuple[SavedBlock, ...]
     transfers: list[SavedTransfer]
+    period: Number = 0
+    circuits: bool = False
 
 
 def to_json(schedule: Schedule) -> str:
@@ -96,6 +98,8 @@ def to_json(schedule: Schedule) -> str:
         model=schedule.model,
         ports=schedule.ports,
         repeats=schedule.repeats,
+        period=schedule.period,
+        circuits=schedule.circuits,
         bound_steps=schedule.bound_steps,
         bound_reason=schedule.bound_reason,
         steps=schedule.steps,
@@ -149,6 +153,8 @@ def from_json(text: str) -> Schedule:
         outputs=tuple(Block(*block) for block in saved.outputs),
         transfers=tuple(transfer.restore() for transfer in saved.transfers),
         repeats=saved.repeats,
+        period=saved.period,
+        circuits=saved.circuits,
     )
     check(schedule)
     if saved.steps != schedule.steps:

@@ -12,9 +12,10 @@ from wormcast.collectives.multicast.tree import tree
 from wormcast.collectives.multicast.unicast import Ports, least_rounds, unicast
 from wormcast.schedule.model import Block, Model, Schedule, Transfer
 from wormcast.topology.network import Network
+from wormcast_hdl.latency import EJECT, INJECT
 
-#: Lemma 5's t_s: the cycles that a packet spends at the endpoints.
-STARTUP = 3
+#: Lemma 5's t_s: the cycles that a packet takes beyond one a flit and one a hop.
+STARTUP = INJECT + EJECT - 1
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -78,14 +79,9 @@ class Multicast(Rooted):
         routers, more = network.endpoints, self.flits - 1 if model == "streaming" else 0
         distance = network.distances(routers[root])
         # More lanes than the schedule uses could bring the flits sooner, if they are built.
-        ports = (network.options.ports or ports) if more else 1
-        return max(
-            (
-                max(1, distance[routers[target]]) + (more and more // network.lanes(target, ports))
-                for target in targets
-            ),
-            default=0,
-        )
+        ports = network.options.ports or ports
+        ends = (max(1, distance[routers[t]]) + more // network.lanes(t, ports) for t in targets)
+        return max(ends, default=0)
 
     def _schedule(
         self,

@@ -86,7 +86,12 @@ class Poll(Rooted):
         station = Station(
             network, self if schedule.model == "streaming" else replace(self, flits=1)
         )
-        return station.bound if schedule.steps == station.bound else flow(station, 1)[1]
+        if schedule.steps == station.bound:
+            return station.bound
+        plan, bound = flow(station, 1)
+        # A higher effort may have closed a gap that is left here.
+        undecided = station.task.flits == 1 and bound < schedule.bound_steps <= station.end(plan)
+        return None if undecided else bound
 
     def facts(self, schedule: Schedule) -> dict[str, Any]:
         theorem1 = Station(schedule.network, self).theorem1

@@ -1,13 +1,16 @@
 """The optimal poll of any network, as a flow over time."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
 from operator import attrgetter
 
+from wormcast.collectives.poll.joint import query_within
 from wormcast.collectives.poll.over_time import Arc, Flow, Problem
 from wormcast.collectives.poll.polling import polling
 from wormcast.collectives.poll.station import Plan, Response, Station
 from wormcast.collectives.poll.trees import best_tree
+from wormcast.topology.network import Link
 
 #: Past this many responses, a tree that meets the bound is worth looking for first.
 _LARGE = 256
@@ -26,12 +29,9 @@ def flow(station: Station, effort: int) -> tuple[Plan, int]:
         plans.append(polling(station, best_tree(station, effort)))
         if station.end(plans[0]) == bound:
             return plans[0], bound
-    problem = _problem(station)
     if flits == 1:
-        asked, taken = station.asked(query), set(query)
-        busy = {arc: asked[x.source] for arc, x in enumerate(station.network.links) if x in taken}
-        responses, horizon, _ = _quickest(station, problem, bound + 1, busy)
-        return Plan(query, responses), horizon - 1
+        return _exact(station, effort)
+    problem = _problem(station, query)
     everyone = list(problem.supply)
     for variant, key in ((problem, "arrival"), (_in_rounds(station, problem), "step")):
         responses, _, cut = _quickest(station, variant, variant.cut_bound(everyone), {})
@@ -41,9 +41,31 @@ def flow(station: Station, effort: int) -> tuple[Plan, int]:
     return min(plans, key=station.end), bound
 
 
-def _problem(station: Station) -> Problem:
+def _exact(station: Station, effort: int) -> tuple[Plan, int]:
+    """The cuts leave the query out. If it is what costs a step, try others, or prove none helps."""
+    plan, bound = _behind(station, station.query, station.bound)
+    while (steps := station.end(plan)) > bound:
+        query, impossible = query_within(station, steps - 1, effort)
+        if impossible:
+            return plan, steps
+        if not query or station.end(other := _behind(station, query, bound)[0]) >= steps:
+            break
+        plan = other
+    return plan, bound
+
+
+def _behind(station: Station, query: Sequence[Link], least: int) -> tuple[Plan, int]:
+    """The quickest responses to a given query, and the bound that their cuts prove."""
+    asked, taken = station.asked(query), set(query)
+    busy = {arc: asked[x.source] for arc, x in enumerate(station.network.links) if x in taken}
+    responses, horizon, _ = _quickest(station, _problem(station, query), least + 1, busy)
+    return Plan(query, responses), horizon - 1
+
+
+def _problem(station: Station, query: Sequence[Link]) -> Problem:
     """A unit is at a router in the step in which it can leave: the one after it arrives."""
-    release = [far + 1 for far in station.out]
+    asked = station.asked(query)
+    release = [asked.get(router, 0) for router in range(len(station.network.nodes))]
     # The station's neighbours on its own router hear in step 1, and their responses arrive in 2.
     release[station.router] = 3
     return Problem(

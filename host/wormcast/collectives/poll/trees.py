@@ -31,20 +31,36 @@ def breadth_first(station: Station) -> Tree:
 def grown(station: Station) -> Tree:
     """The subtrees, one for each link into the station, take turns to grow breadth-first."""
     incoming, tree = station.network.incoming, dict[int, Link]()
+    part = _quarters(station)
 
-    def grow(first: Link) -> Iterator[bool]:
-        frontier = deque([first])
+    def grow(turn: int, first: Link) -> Iterator[bool]:
+        frontier, own = deque([first]), part[first.source]
         while frontier:
-            link = frontier.popleft()
-            if link.source not in tree and link.source != station.router:
-                tree[link.source] = link
-                frontier += incoming[link.source]
+            router = (link := frontier.popleft()).source
+            if router not in tree and router != station.router and part[router] == own:
+                tree[router] = link
+                # Each starts in another direction, so that they do not all want the same routers.
+                links = incoming[router]
+                frontier += links[turn:] + links[:turn]
                 yield True
 
-    growing = [grow(link) for link in incoming[station.router]]
+    growing = [grow(*first) for first in enumerate(incoming[station.router], start=1)]
     while growing:
         growing = [subtree for subtree in growing if next(subtree, False)]
     return tree
+
+
+def _quarters(station: Station) -> list[int]:
+    """Rescigno's four equal meshes round the station of an odd square torus. Else, one part."""
+    grid, count = station.network.grid, len(station.network.nodes)
+    if not (grid and grid.wrap and grid.sides == (grid.sides[0],) * 2 and count % 2):
+        return [0] * count
+    side, centre, parts = grid.sides[0], grid.coordinates(station.router), []
+    for router in range(count):
+        offsets = zip(grid.coordinates(router), centre, strict=True)
+        x, y = ((at - middle + side // 2) % side - side // 2 for at, middle in offsets)
+        parts.append(0 if x > 0 <= y else 1 if y > 0 >= x else 2 if x < 0 >= y else 3)
+    return parts
 
 
 def best_tree(station: Station, effort: int, definition: Definition | None = None) -> Tree:
@@ -54,13 +70,13 @@ def best_tree(station: Station, effort: int, definition: Definition | None = Non
         shortest = _Subtrees(station, breadth_first(station), definition)
         state = min(state, shortest, key=_Subtrees.rank)
     best, up = state.rank(), dict(state.up)
-    routers, random = sorted(up, key=lambda router: -station.back[router]), Random(0)
+    routers, random = sorted(up, key=station.back.__getitem__), Random(0)
     work = effort * min(_WORK, 16 * len(routers) ** 2)
     while best > (0, 0) and state.work < work:
-        # The few farthest routers often decide, so half the moves favour them.
-        chance = random.random()
-        at = len(routers) * chance if random.random() < 0.5 else len(routers) ** chance - 1
-        link = random.choice(station.network.outgoing[routers[int(at)]])
+        # The few nearest and farthest routers often decide, so half the moves favour them.
+        anywhere, near = random.randrange(len(routers)), int(len(routers) ** random.random()) - 1
+        router = routers[random.choice((anywhere, anywhere, near, ~near))]
+        link = random.choice(station.network.outgoing[router])
         if state.attempt(link, random) and state.rank() < best:
             best, up = state.rank(), dict(state.up)
     return _parents_first(station.router, up)
