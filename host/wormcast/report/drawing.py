@@ -11,7 +11,7 @@ from typing import IO, Any
 from wormcast.errors import InputError
 from wormcast.files import replacing
 from wormcast.report.layout import RADIUS, Curve, Point, along, layout
-from wormcast.topology.names import Node
+from wormcast.topology.names import Node, printable
 from wormcast.topology.network import Link, Network
 
 _INK, _LINK, _FAULT, _MARK = "#1c2733", "#93a1b0", "#c62f2f", "#0b6bcb"
@@ -99,7 +99,7 @@ class _Picture:
             self.axes = figure.add_axes((0, 0, 1, 1))
             self.axes.set(xlim=(left - 0.5, right + 0.5), ylim=(bottom + 0.5, top - 0.5))
             self.axes.set_axis_off()
-            self.axes.set_title(_printable(self.title), loc="left", color=_INK, size=11)
+            self.axes.set_title(printable(self.title), loc="left", color=_INK, size=11)
             self.draw_links()
             self.draw_routers()
             dated: dict[str, Any] = {"metadata": {"Date": None}} if kind == "svg" else {}
@@ -157,7 +157,7 @@ class _Picture:
             box = {"color": "white", "alpha": 0.75, "pad": 0.5, "linewidth": 0} if backed else None
             self.axes.text(
                 *point,
-                _printable(text),
+                printable(text),
                 size=size * self.unit,
                 color=_INK,
                 ha="center",
@@ -209,8 +209,3 @@ def _before_end(curve: Curve, distance: float) -> Point:
             (middle, near) if dist(along(curve, middle), curve[3]) > distance else (far, middle)
         )
     return along(curve, far)
-
-
-def _printable(text: str) -> str:
-    """XML has no way to hold a control character."""
-    return "".join(c if c.isprintable() else " " for c in text)

@@ -31,8 +31,8 @@ class Draft:
     def router(self, name: str, endpoints: Any = None) -> None:
         """Add a router, or set the number of its endpoints."""
         if name not in self.routers:
-            if not name.strip():
-                raise InputError("a node needs a name")
+            if not name.strip() or re.search(r"[\0\ud800-\udfff]", name):
+                raise InputError(f"{name!r} cannot be the name of a node")
             limits.within("the number of routers", len(self.routers) + 1, limits.NODES)
             self.routers[name] = self.default_endpoints
         if endpoints is not None:

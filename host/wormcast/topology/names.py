@@ -163,6 +163,11 @@ def name_of(node: object) -> str:
     return ",".join(map(name_of, node)) if isinstance(node, tuple) else str(node)
 
 
+def printable(name: str) -> str:
+    """A name without control characters, which XML cannot hold and terminals obey."""
+    return "".join(character if character.isprintable() else " " for character in name)
+
+
 def first_few(words: Sequence[str]) -> Sequence[str]:
     """A list short enough for a message."""
     return words if len(words) <= 8 else [*words[:7], f"{len(words) - 7} more"]

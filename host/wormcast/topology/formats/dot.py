@@ -1,6 +1,8 @@
 """DOT, read by Graphviz."""
 
+import re
 import warnings
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +18,12 @@ def read_dot(path: Path) -> Network:
     """An arrow is a one-way link, unless it has `dir=both` or `dir=none`."""
     graph = _parse(path)
     draft = Draft(path.name)
-    for node in graph.nodes_iter():
+    try:
+        nodes = graph.nodes()
+    except TypeError:
+        # Graphviz takes such nodes to be anonymous.
+        raise InputError(f"{path}: a node needs a name, which does not start with %") from None
+    for node in nodes:
         draft.router(str(node), node.attr.get("endpoints") or None)
         if (label := node.attr.get("label")) and "\\" not in label:
             draft.aliases[str(node)] = label
@@ -31,17 +38,13 @@ def read_dot(path: Path) -> Network:
 def _parse(path: Path) -> Any:
     from pygraphviz import AGraph
 
-    text, graph, reason = read_text(path), None, "it has no graph"
-    with messages() as printed:
-        try:
-            graph = AGraph(string=text)
-        except (UnicodeError, LookupError) as error:
-            reason = str(error)
-        except ValueError:
-            pass
+    # The text has been decoded, so its `charset` no longer applies.
+    text, graph = re.sub(r'\bcharset(?="?\s*=)', "Charset", read_text(path)), None
+    with messages() as printed, suppress(ValueError):
+        graph = AGraph(string=text)
     errors = [line.removeprefix("Error: ") for line in printed if line.startswith("Error: ")]
     if errors or graph is None:
-        raise InputError(f"{path} is not valid DOT: {errors[0] if errors else reason}")
+        raise InputError(f"{path} is not valid DOT: {errors[0] if errors else 'it has no graph'}")
     if printed:
         warnings.warn(f"{path.name}: {printed[0].removeprefix('Warning: ')}", stacklevel=2)
     limits.within("the number of routers", graph.number_of_nodes(), limits.NODES, 0)

@@ -142,7 +142,7 @@ class _File:
         """Give a key's value, and put its line (or that of one entry) before any error."""
         try:
             yield self.values.get(key)
-        except InputError as error:
+        except ValueError as error:
             raise InputError(f"{self.path}, line {self.line(key, index)}: {error}") from None
 
     def line(self, key: str, index: int | None) -> int:
