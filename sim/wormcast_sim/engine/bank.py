@@ -32,6 +32,7 @@ class Bank:
         slots = circuit.slots | 1  # an odd stride spreads the frames over the cache's sets
         self.frames = runtime.aligned(self.groups * slots).reshape(self.groups, slots, LANES)
         self.frames[:, list(circuit.init)] = np.array([*circuit.init.values()], np.uint8)[:, None]
+        self._base, self._stride = int(self.frames.ctypes.data), slots * LANES
         self.wired_inputs: set[str] = set()
         self.wired_outputs: Ports = ()
         self._interpreted: dict[Ports | None, Interpreted] = {}
@@ -40,8 +41,8 @@ class Bank:
         self.interpreted_cycles = 0
         self._zero: set[str] = set()
 
-    def address(self, group: int, slot: int) -> int:
-        return int(self.frames.ctypes.data + group * self.frames.strides[0] + slot * LANES)
+    def address(self, group: int, slot: int = 0) -> int:
+        return self._base + group * self._stride + slot * LANES
 
     def spread(self, data: NDArray[np.uint8]) -> NDArray[np.uint8]:
         """From bytes as [..., member, byte] to [..., frame, byte, lane]."""
@@ -95,8 +96,7 @@ class Bank:
             roots = program.changing(circuit.graph, self._roots(phase))
             self._interpreted[phase] = Interpreted(circuit.graph, roots)
         code = self._compiled[phase] if compiled else self._interpreted[phase]
-        base, stride = self.frames.ctypes.data, self.frames.strides[0]
-        return [Call(code.function, base, code.table, self.groups, stride, code)]
+        return [Call(code.function, self._base, code.table, self.groups, self._stride, code)]
 
     def _roots(self, phase: Ports | None) -> list[int]:
         outputs = self.circuit.outputs

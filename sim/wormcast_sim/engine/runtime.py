@@ -63,7 +63,7 @@ def _library() -> llvm.Library:
 
 
 def text() -> str:
-    return _REPEAT + _MOVE + _ALL_HIGH + _access("read") + _access("write") + _interpreter()
+    return _REPEAT + _MOVES + _ALL_HIGH + _access("read") + _access("write") + _interpreter()
 
 
 def loop(name: str, count: str, body: str) -> str:
@@ -115,21 +115,28 @@ stopped:
 ret i64 %time
 }}"""
 
-# A row of the table is a mask of lanes, a list of (source, target) addresses, and its length.
-_BUNDLE = f"""
-{row("%table", "%bundle", "i64", lanes="ptr", pairs="ptr", length="i64")}
+
+def _move(name: str, copy: str) -> str:
+    """A row of the table is two frames, a mask of lanes, and a list of offsets in each frame."""
+    pair = f"""
+{row("%pairs", "%pair", "i64", start="i64", end="i64")}
+%source = getelementptr i8, ptr %origin, i64 %start
+%target = getelementptr i8, ptr %to, i64 %end
+{copy}"""
+    bundle = f"""
+{row("%table", "%bundle", "i64", to="ptr", origin="ptr", lanes="ptr", pairs="ptr", length="i64")}
 %mask = load {V}, ptr %lanes, align 1
-""" + loop(
-    "pair",
-    "%length",
-    row("%pairs", "%pair", "i64", source="ptr", target="ptr")
-    + _blend("moved", "%mask", "%source", "%target"),
-)
-_MOVE = f"""
-define i1 @move({ARGUMENTS}) nounwind {{
-{loop("bundle", "%count", _BUNDLE)}
+{loop("pair", "%length", pair)}"""
+    return f"""
+define i1 @{name}({ARGUMENTS}) nounwind {{
+{loop("bundle", "%count", bundle)}
 ret i1 false
 }}"""
+
+
+_MOVES = _move("move", _blend("moved", "%mask", "%source", "%target")) + _move(
+    "move_one", "%byte = load i8, ptr %source\nstore i8 %byte, ptr %target"
+)
 
 # A row of the table is a mask's address, and a bit for each lane that counts.
 _HIGH = f"""

@@ -23,7 +23,7 @@ class Wire(NamedTuple):
 
 
 def connect(banks: Sequence[Bank], wires: Iterable[Wire]) -> list[Call]:
-    """Check the wires, tell the banks of them, and give the call that carries their values.
+    """Check the wires, tell the banks of them, and give the calls that carry their values.
 
     Wires between the same two slots, and the same number of lanes apart, share one copy.
     """
@@ -47,7 +47,7 @@ def connect(banks: Sequence[Bank], wires: Iterable[Wire]) -> list[Call]:
         target, group, lane = place[target_tile]
         copies[source, from_group, output, target, group, name, from_lane - lane] |= 1 << lane
 
-    bundles: dict[tuple[int, int], list[tuple[int, int]]] = defaultdict(list)
+    bundles: dict[tuple[int, int, int], tuple[int, ...]] = defaultdict(tuple)
     outputs: dict[Bank, dict[str, None]] = defaultdict(dict)
     for (source, from_group, output, target, group, name, shift), lanes in copies.items():
         if output not in source.circuit.outputs:
@@ -59,25 +59,31 @@ def connect(banks: Sequence[Bank], wires: Iterable[Wire]) -> list[Call]:
             raise EngineError(f"{output} has {start.width} bits, but {name} has {end.width}")
         outputs[source][output] = None
         target.wired_inputs.add(name)
-        for a, b in zip(start.slots, end.slots, strict=True):
-            pair = source.address(from_group, a) + shift, target.address(group, b)
-            bundles[target.address(group, 0), lanes].append(pair)
+        key = target.address(group), source.address(from_group) + shift, lanes
+        for pair in zip(start.slots, end.slots, strict=True):
+            bundles[key] += LANES * pair[0], LANES * pair[1]
     for bank in banks:
         bank.wired_outputs = tuple(outputs[bank])
         bank.check()
-    if not bundles:
-        return []
+    return _calls(bundles)
 
-    keys = sorted(bundles)
-    bits = np.array([lanes for _, lanes in keys])[:, None] >> np.arange(LANES) & 1
-    masks = (255 * bits).astype(np.uint8)
-    pairs = np.array([pair for key in keys for pair in bundles[key]], np.int64)
-    lengths = np.array([len(bundles[key]) for key in keys])
-    table = np.column_stack(
-        [
-            masks.ctypes.data + LANES * np.arange(len(keys)),
-            pairs.ctypes.data + pairs.strides[0] * (np.cumsum(lengths) - lengths),
-            lengths,
-        ]
-    )
-    return [Call(runtime.address("move"), 0, table, len(keys), owner=(masks, pairs))]
+
+def _calls(bundles: dict[tuple[int, int, int], tuple[int, ...]]) -> list[Call]:
+    """From (target, source, lanes) -> offsets. Few masks and lists differ, so they are shared."""
+    masks = {
+        lanes: np.array([255 * (lanes >> lane & 1) for lane in range(LANES)], np.uint8)
+        for lanes in {key[2] for key in bundles}
+    }
+    lists = {offsets: np.array(offsets, np.int64) for offsets in set(bundles.values())}
+    tables = defaultdict(list)
+    # Lists of one length go together, so that the processor foresees where each ends.
+    for key in sorted(bundles, key=lambda key: (len(bundles[key]), key)):
+        (target, source, lanes), offsets = key, lists[bundles[key]]
+        alone = lanes.bit_count() == 1
+        lane = lanes.bit_length() - 1 if alone else 0
+        row = target + lane, source + lane, masks[lanes].ctypes.data, offsets.ctypes.data
+        tables["move_one" if alone else "move"].append((*row, len(offsets) // 2))
+    return [
+        Call(runtime.address(name), 0, np.array(rows, np.int64), len(rows), owner=(masks, lists))
+        for name, rows in tables.items()
+    ]
