@@ -1,7 +1,6 @@
 """A simulator in a child process, whose `server` answers calls over a socket pair."""
 
 import re
-import shutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from multiprocessing import Pipe
@@ -59,8 +58,7 @@ def serving(
                 with suppress(ConnectionError, TimeoutExpired):
                     ours.send(None)
                     process.wait(PATIENCE * answered)
-                vcd.parent.mkdir(parents=True, exist_ok=True)
-                shutil.move(log.with_name(simulators.WAVEFORM), vcd)
+                simulators.keep_waveform(log.parent, vcd)
 
 
 def _inputs(verilog: str, top: str) -> list[str]:

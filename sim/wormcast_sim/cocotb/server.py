@@ -13,9 +13,8 @@ import cocotb
 from cocotb.clock import Clock
 from cocotb.triggers import Timer
 
+from wormcast_sim.cocotb.bench import PERIOD_NS
 from wormcast_sim.cocotb.remote import BUSY, LINE
-
-PERIOD_NS = 10
 
 
 class Server:

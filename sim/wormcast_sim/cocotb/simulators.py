@@ -73,6 +73,13 @@ def environment(simulator: str, top: str, module: str, **more: str) -> dict[str,
     }
 
 
+def keep_waveform(folder: Path, vcd: Path) -> None:
+    """Move a simulation's waveform out of its folder, if it got so far as to write one."""
+    if (folder / WAVEFORM).exists():
+        vcd.parent.mkdir(parents=True, exist_ok=True)
+        shutil.move(folder / WAVEFORM, vcd)
+
+
 def _icarus(tools: object, files: dict[str, bytes], top: str, trace: bool) -> Command:
     dump = f'initial begin $dumpfile("{WAVEFORM}"); $dumpvars(0, {top}); end' * trace
     files = {

@@ -1,0 +1,84 @@
+"""One stream port: a bus model from cocotbext-axi, under watch."""
+
+import logging
+from collections.abc import Sequence
+from typing import Any
+
+from cocotbext.axi import AxiStreamBus, AxiStreamFrame
+
+from wormcast_sim.cocotb.packet import Beat
+from wormcast_sim.cocotb.protocol import Handshake
+
+_PAYLOAD = ("tdata", "tkeep", "tlast", "tid", "tdest", "tuser")
+
+
+class Port:
+    """`model` is an `AxiStreamSource` or an `AxiStreamSink` on the signals `<name>_t...`."""
+
+    def __init__(self, dut: Any, name: str, model: type[Any]) -> None:
+        logging.getLogger(f"cocotb.{dut._name}.{name}").setLevel(logging.ERROR)
+        self.bus = bus = AxiStreamBus.from_prefix(dut, name, case_insensitive=False)
+        self._payload = {name: getattr(bus, name) for name in _PAYLOAD if hasattr(bus, name)}
+        # Without TKEEP a beat is one word, which need not be whole bytes.
+        self.model = model(bus, dut.clk, byte_lanes=None if self.width("tkeep") else 1)
+        self.handshake = Handshake(name)
+        #: At the last edge: whether a beat was offered, whether one moved, whether it was the
+        #: first of its packet, and whether a packet was left unfinished.
+        self.offered = self.moved = self.began = self.inside = False
+
+    def width(self, signal: str) -> int:
+        """The bits of a payload signal, or 0 if the port lacks it."""
+        return len(self._payload[signal]) if signal in self._payload else 0
+
+    def sample(self, reset: bool) -> None:
+        """Check the port at a rising edge of the clock."""
+        valid, ready = str(self.bus.tvalid.value), str(self.bus.tready.value)
+        self.offered = valid == "1"
+        payload = {name: str(s.value) for name, s in self._payload.items()} if self.offered else {}
+        self.moved = self.handshake.edge(reset, valid, ready, payload)
+        self.began = self.moved and not self.inside
+        self.inside = payload["tlast"] == "0" if self.moved else self.inside and not reset
+
+    def beats(self, data: bytes | Sequence[int | Beat]) -> tuple[Beat, ...]:
+        """Beats, from whole words or from bytes, the first byte lowest."""
+        width, lanes = self.width("tdata"), self.model.byte_lanes
+        whole = (1 << lanes) - 1
+        if isinstance(data, bytes | bytearray):
+            size, keeps = width // 8, self.width("tkeep")
+            if width % 8 or (len(data) % size and not keeps):
+                raise ValueError(f"without TKEEP, {len(data)} bytes must fill {width}-bit words")
+            parts = (data[at : at + size] for at in range(0, len(data), size))
+            data = [Beat(int.from_bytes(p, "little"), whole & (1 << len(p)) - 1) for p in parts]
+        beats = tuple(item if isinstance(item, Beat) else Beat(int(item), whole) for item in data)
+        if not beats:
+            raise ValueError("a packet has at least one beat")
+        for beat in beats:
+            self.require_fit("tdata", beat.data)
+            self.require_fit("tuser", beat.user)
+            self.require_fit("tkeep", beat.keep if self.width("tkeep") else beat.keep - 1)
+        return beats
+
+    def require_fit(self, signal: str, value: int) -> None:
+        if not 0 <= value < 1 << (bits := self.width(signal)):
+            raise ValueError(f"{self.handshake.name}_{signal} has {bits} bits, too few for {value}")
+
+    def to_frame(self, beats: Sequence[Beat], dest: int) -> AxiStreamFrame:
+        size, mask, lanes = self.model.byte_size, self.model.byte_mask, self.model.byte_lanes
+        cells = [(beat, lane) for beat in beats for lane in range(lanes)]
+        return AxiStreamFrame(
+            [beat.data >> lane * size & mask for beat, lane in cells],
+            tkeep=[beat.keep >> lane & 1 for beat, lane in cells],
+            tuser=[beat.user for beat, _ in cells],
+            tdest=dest,
+        )
+
+    def from_frame(self, frame: AxiStreamFrame) -> list[Beat]:
+        size, lanes = self.model.byte_size, range(self.model.byte_lanes)
+        return [
+            Beat(
+                sum(frame.tdata[at + lane] << lane * size for lane in lanes),
+                sum(frame.tkeep[at + lane] << lane for lane in lanes) if frame.tkeep else 1,
+                frame.tuser[at] if frame.tuser else 0,
+            )
+            for at in range(0, len(frame.tdata), len(lanes))
+        ]
