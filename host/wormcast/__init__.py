@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from wormcast.collectives.exchange.allgather import AllGather as AllGather
+    from wormcast.collectives.exchange.flows import Flow as Flow
+    from wormcast.collectives.exchange.flows import Flows as Flows
     from wormcast.collectives.exchange.pairs import AllToAll as AllToAll
     from wormcast.collectives.exchange.pairs import Gather as Gather
     from wormcast.collectives.exchange.pairs import Permute as Permute
@@ -26,6 +28,8 @@ if TYPE_CHECKING:
 #: The module of each public name. It is imported on first use, which keeps start-up short.
 _EXPORTS = {
     "AllGather": "collectives.exchange.allgather",
+    "Flow": "collectives.exchange.flows",
+    "Flows": "collectives.exchange.flows",
     "AllToAll": "collectives.exchange.pairs",
     "Gather": "collectives.exchange.pairs",
     "Permute": "collectives.exchange.pairs",

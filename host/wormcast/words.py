@@ -13,7 +13,7 @@ from wormcast.schedule.model import Schedule
 def to_words(data: Any, schedule: Schedule) -> Words:
     """Integers go as two's complement, and floats as their bits. Nothing is cut off."""
     task, width = schedule.task, schedule.network.options.width
-    array, shape = np.asarray(data), task.shape(schedule.network)
+    array, shape = task.given(schedule.network, np.asarray(data)), task.shape(schedule.network)
     if array.shape != shape and (*array.shape, 1) != shape:
         raise InputError(
             f"the data for this {task.name} must have shape {shape}, not {array.shape}"

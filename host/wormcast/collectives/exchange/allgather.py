@@ -7,6 +7,8 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import repeat
+from math import inf
+from operator import itemgetter
 
 import numpy as np
 
@@ -105,18 +107,19 @@ def allgather_trees(
     stopping, which suits blocks of one flit.
     """
     pattern = _pattern(network, ports, effort) if len(members) == len(network.nodes) > 1 else None
+    steps, transfers = inf, []
+    bound = receiving(network, members[0], len(members) - 1, ports)
     if pattern:
-        bound = receiving(network, members[0], len(members) - 1, ports)
-        if pattern.branches[-1].step > bound.steps:
-            bound = allgather_bound(network, members, ports)
-        return pattern.transfers(through=through, forks=forks), bound
-    bound = allgather_bound(network, members, ports)
-    spread = Spread(network, members, ports, through=through, forks=forks)
-    steps, transfers = spread.attempt(0)
-    for seed in range(1, effort * min(_TRIES, _DELIVERIES // len(members) ** 2)):
-        if steps == bound.steps:
-            break
-        steps, transfers = min((steps, transfers), spread.attempt(seed), key=lambda x: x[0])
+        steps = pattern.branches[-1].step
+        transfers = pattern.transfers(through=through, forks=forks)
+    if steps > bound.steps:
+        bound = allgather_bound(network, members, ports)
+    # Long blocks lose more to a search's uneven use of the lanes than to one step of a pattern.
+    if steps > bound.steps + (not through):
+        spread = Spread(network, members, ports, through=through, forks=forks)
+        for seed in range(effort * max(1, min(_TRIES, _DELIVERIES // len(members) ** 2))):
+            if steps > bound.steps:
+                steps, transfers = min((steps, transfers), spread.attempt(seed), key=itemgetter(0))
     return transfers, bound
 
 

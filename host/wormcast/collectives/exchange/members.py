@@ -40,6 +40,15 @@ class Among(Collective):
         return stacked(data, rows, (len(self.members(network)), self.flits))
 
 
+@dataclass(frozen=True, kw_only=True)
+class Reservable(Collective):
+    """A collective whose transfers can be circuits."""
+
+    circuits: bool = field(
+        default=False, metadata={"help": "reserve a VC, so that no other traffic can delay it"}
+    )
+
+
 def ports_of(network: Network) -> Ports:
     """The lanes that a schedule may use: all, unless the hardware has fewer."""
     return network.options.ports or "all"

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from wormcast.collectives.base import Collective
-from wormcast.collectives.exchange.members import ports_of
+from wormcast.collectives.exchange.members import Reservable, ports_of
 from wormcast.collectives.slots.bounds import Bound, Demand
 from wormcast.collectives.slots.symmetry import symmetries
 from wormcast.collectives.slots.table import Ports, Queues, Resources, first_fit
@@ -89,6 +89,7 @@ class Moves:
             tuple(Block(m.item, m.source, m.taken * flits, flits) for m in self.moves),
             tuple(Block(m.item, m.target, m.stored * flits, flits) for m in self.moves),
             tuple(sorted(transfers, key=lambda transfer: transfer.step)),
+            circuits=isinstance(self.task, Reservable) and self.task.circuits,
         )
 
 
@@ -106,7 +107,7 @@ def routed(network: Network, sends: Iterable[tuple[str, int, int]]) -> list[Send
 
 
 def in_order(network: Network, ports: Ports, sends: Iterable[Send], length: int) -> list[Transfer]:
-    """Each send leaves once its item is there, and earlier sends are done with its links and lanes."""
+    """Each send leaves once its item is there, and earlier sends have left its links and lanes."""
     resources = Resources(network, ports)
     queues, number = Queues(resources.capacity), {link: i for i, link in enumerate(network.links)}
     arrived: dict[tuple[str, int], int] = {}

@@ -9,7 +9,7 @@ import numpy as np
 
 from wormcast import limits
 from wormcast.collectives.base import Collective, Rooted, Words
-from wormcast.collectives.exchange.members import Among, stacked
+from wormcast.collectives.exchange.members import Among, Reservable, stacked
 from wormcast.collectives.exchange.moves import Move, Moves
 from wormcast.errors import InputError
 from wormcast.schedule.model import Schedule
@@ -110,8 +110,8 @@ class Gather(_Star):
 class Scatter(_Star):
     """The root sends a different block to each node.
 
-    Data is (endpoints, members, flits), of which only the root's row is read. The result is
-    (endpoints, flits).
+    Data is (members, flits), or (endpoints, members, flits) of which only the root's row is read.
+    The result is (endpoints, flits).
     """
 
     name = "scatter"
@@ -123,6 +123,10 @@ class Scatter(_Star):
     def shape(self, network: Network) -> tuple[int, ...]:
         return len(network.endpoints), len(self.ranks(network)[1]), self.flits
 
+    def given(self, network: Network, data: Words) -> Words:
+        shape = self.shape(network)
+        return np.broadcast_to(data, shape) if np.shape(data) == shape[1:] else data
+
     def reference(self, network: Network, data: Words) -> dict[int, Words]:
         root, members = self.ranks(network)
         return dict(zip(members, data[root], strict=True))
@@ -132,7 +136,7 @@ class Scatter(_Star):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Permute(_Moving):
+class Permute(Reservable, _Moving):
     """Each node sends its block to a different node.
 
     Data and result are (endpoints, flits): row i becomes row `to[i]`. A node that sends nothing,

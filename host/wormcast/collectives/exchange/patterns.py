@@ -38,7 +38,8 @@ class Pattern(NamedTuple):
             packets[packet].append(Branch(step, parent, child))
             if through:
                 carrying[step + 1, child] = packet
-        columns, transfers = self.nodes.T.tolist(), []
+        columns = self.nodes.T.tolist()
+        transfers: list[Transfer] = []
         items, new = [str(node) for node in columns[0]], tuple.__new__
         for (start, origin, *_), branches in packets.items():
             targets = zip(*(columns[child] for _, _, child in branches), strict=True)
@@ -97,7 +98,7 @@ def translated(network: Network, lanes: int, effort: int) -> Pattern | None:
     distance, count = network.distances(0), len(moved)
     fewest = max(-(-(count - 1) // lanes), max(distance))
     tries = []
-    for seed in range(max(1, min(200, effort * 20_000 // (len(network.links) + 1)))):
+    for seed in range(max(1, min(200, effort * 10_000 // (len(network.links) + 1)))):
         branches, waits = _grow(neighbours, distance, lanes, random.Random(seed))
         tries.append((branches[-1].step if branches else 0, waits, branches))
         if tries[-1][:2] == (fewest, 0):

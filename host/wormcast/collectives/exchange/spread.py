@@ -51,7 +51,7 @@ class _Passing:
 
 
 class Spread:
-    """Plans for some members. A block goes on `through` a member's router, and `forks`, if it may."""
+    """Plans for some members. `through` and `forks` are those of `allgather_trees`."""
 
     def __init__(
         self, network: Network, members: Sequence[int], ports: Ports, *, through: bool, forks: bool
@@ -75,9 +75,11 @@ class Spread:
         """The steps, and the transfers, of one seeded try."""
         count = len(self.members)
         self.random, self.all = random.Random(seed), (1 << count) - 1
+        #: Whether to put first the blocks that go straight on, which take the fewest cycles.
+        self.eager = seed % 2 == 0
         self.have = [1 << rank for rank in range(count)]
         #: For each step, what each member could send, and how many more packets.
-        self.held: list[list[int]] = [[]]
+        self.held: list[list[int]] = [[0] * count]
         self.room: list[list[int]] = [[]]
         self.busy: dict[Link, set[int]] = defaultdict(set)
         self.started, self.arrived = _Passing(), _Passing()
@@ -120,7 +122,7 @@ class Spread:
             lanes -= 1
 
     def _pull_local(self, rank: int, step: int) -> bool:
-        """Take a block that is entering the member's own router, or that another member there has."""
+        """Take a block that is entering the member's router, or that another member there has."""
         home = self.homes[rank]
         if self.open[home]:
             return False
@@ -176,7 +178,7 @@ class Spread:
         scarce = forking and not self.open[point[0]]
         offer = forking if scarce else self._offer(point, not path) & lacks
         while offer:
-            block = self._choose(offer, forking, path)
+            block = self._choose(offer, forking, point, path)
             if packet := self._carrier(block, point, path, forking):
                 self._extend(packet, point[1], path)
                 packet.targets.append(rank)
@@ -213,12 +215,18 @@ class Spread:
             if self.forks:
                 self.arrived.add((link.target, step), packet)
 
-    def _choose(self, offer: int, forking: int, path: tuple[Link, ...]) -> int:
+    def _choose(self, offer: int, forking: int, point: _Point, path: tuple[Link, ...]) -> int:
+        router, step = point
+        fresh = 0
+        for rank in self.at[router]:
+            fresh |= self.held[step][rank] & ~self.held[step - 1][rank]
+        if self.eager:
+            offer = offer & (forking | fresh) or offer
         if path and offer & offer - 1:
             have = self.have
             for rival in self._rivals(path[0]):
                 offer = offer & ~have[rival] or offer
-        return self._any(offer & forking or offer)
+        return self._any(offer & forking or offer & fresh or offer)
 
     def _rivals(self, link: Link) -> list[int]:
         """The members that are nearer to a link's target than to its source, the nearest first."""

@@ -5,6 +5,7 @@ multiplicative-weights method for multicommodity flow, which takes a detour only
 """
 
 from collections.abc import Sequence
+from itertools import chain, pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -44,9 +45,14 @@ class Pathfinder:
         prices: Floats = self._latency * noise + _TOLL * np.exp(_STEEPNESS * (share - 1))
         return prices
 
-    def spread(self, tails: Ints, heads: Ints, rounds: int) -> list[list[Path]]:
-        """Route each pair `rounds` times. Gives each pair's distinct paths, the latest first."""
-        backwards = len(np.unique(heads)) < len(np.unique(tails))
+    def spread(
+        self, tails: Ints, heads: Ints, rounds: int, first: Ints | None = None
+    ) -> list[list[Path]]:
+        """Route each pair `rounds` times. Gives each pair's distinct paths, the latest first.
+
+        Or, given the `first` of each run of pairs with one tail, the trees that their paths make.
+        """
+        backwards = first is None and len(np.unique(heads)) < len(np.unique(tails))
         roots = np.unique(heads if backwards else tails, return_inverse=True)[1]
         count = int(roots.max(initial=0)) + 1
         parts = min(count, max(_BATCHES, count // 64))
@@ -61,12 +67,12 @@ class Pathfinder:
                 self.load = loads.sum(axis=0)
                 for pair, path in zip(batch.tolist(), _split(links, lengths), strict=True):
                     found[pair].append(path)
+        if first is not None:
+            found = [
+                [tuple(dict.fromkeys(chain(*paths))) for paths in zip(*found[a:b], strict=True)]
+                for a, b in pairwise([*first.tolist(), len(found)])
+            ]
         return [list(dict.fromkeys(reversed(paths))) for paths in found]
-
-    def tree(self, tail: int, heads: Sequence[int]) -> Path:
-        """The cheapest paths from one router to several, which make a tree."""
-        links, _ = self._search(np.full(len(heads), tail), np.array(heads, int), False)
-        return tuple(dict.fromkeys(links.tolist()))
 
     def _search(self, tails: Ints, heads: Ints, backwards: bool) -> tuple[Ints, Ints]:
         """The links of each pair's cheapest path, end to end, and the paths' lengths."""

@@ -42,8 +42,8 @@ def squeeze(
     if horizon <= bound or horizon * len(capacity) > _CELLS:
         return best
     board = _Board(routes, capacity, horizon)
-    for item, place in enumerate(places):
-        board.put(item, place)
+    for item, first in enumerate(places):
+        board.put(item, first)
     while horizon > bound:
         horizon -= 1
         out = deque(board.cut(horizon))

@@ -85,7 +85,7 @@ class Slots:
 
 
 class Queues:
-    """A timetable that serves items in the order of booking, at a cost that ignores their length."""
+    """A timetable that serves items in the order of booking, as quickly for any length."""
 
     def __init__(self, capacity: Sequence[int]) -> None:
         #: A heap of the steps in which a resource's lanes come free.

@@ -22,6 +22,8 @@ from wormcast.collectives.slots.table import (
 
 #: For each unit of effort: the hops of all candidate paths, and the cells that `squeeze` reads.
 _HOPS, _WORK = 2_000_000, 12_000_000_000
+#: Fewer items than this get that much less work.
+_FULL = 60
 #: The most candidate paths for one item.
 _CANDIDATES = 48
 
@@ -41,14 +43,14 @@ def pack(
         return _Packer(demand, np.arange(len(demand.sources)), resources, bound, effort).pack()
     count, links = len(network.nodes), link_images(network, group)
     resources.share(links.min(axis=0).tolist(), group.min(axis=0).tolist())
-    number = np.zeros((count, count), dtype=np.int64)
-    number[demand.sources, demand.targets] = np.arange(len(demand.sources))
-    firsts = np.flatnonzero(group.min(axis=0)[demand.sources] == demand.sources)
-    images = number[group[:, demand.sources[firsts]], group[:, demand.targets[firsts]]]
-    chosen = images.min(axis=0) == firsts
+    number = np.full(count * count, -1)
+    number[demand.sources * count + demand.targets] = np.arange(len(demand.sources))
+    pairs = np.flatnonzero((number >= 0) & np.repeat(group.min(axis=0) == np.arange(count), count))
+    images = group[:, pairs // count] * count + group[:, pairs % count]
+    orbits = number[images.T[images.min(axis=0) == pairs]]
     placed: list[tuple[int, Path]] = [(0, ())] * len(demand.sources)
-    packed = _Packer(demand, firsts[chosen], resources, bound, effort).pack()
-    for items, (step, path) in zip(images.T[chosen].tolist(), packed, strict=True):
+    packed = _Packer(demand, orbits[:, 0], resources, bound, effort).pack()
+    for items, (step, path) in zip(orbits.tolist(), packed, strict=True):
         for item, image in zip(items, links[:, path].tolist(), strict=True):
             placed[item] = step, tuple(image)
     return placed
@@ -61,7 +63,8 @@ class _Packer:
         self, demand: Demand, items: Ints, resources: Resources, bound: int, effort: int
     ) -> None:
         network = demand.network
-        self.resources, self.bound, self.work = resources, bound, _WORK * effort
+        self.resources, self.bound = resources, bound
+        self.work = _WORK * effort * min(len(items), _FULL) // _FULL
         self.flits = int(demand.flits[0])
         self.sources, self.targets = demand.sources[items].tolist(), demand.targets[items].tolist()
         tails, heads = demand.tails[items], demand.heads[items]
@@ -87,16 +90,22 @@ class _Packer:
         return squeeze(routes, resources.capacity, places, end, bound, self.work)
 
     def _long(self) -> list[Place]:
-        """The best of first-fit, and of rounds in which an item holds its whole path, closed up."""
+        """The best of first-fit, and of rounds in which an item holds its whole path, closed up.
+
+        Items that share a source should leave the furthest first; those that share a target, last.
+        """
         resources, flits, capacity = self.resources, self.flits, self.resources.capacity
+        order = self.longest_first[:: -1 if len(set(self.targets)) == 1 else 1]
         table = timetable(capacity, self.bound, self.hops * self.rounds)
-        tries = [self._fill(resources, table, self.longest_first, flits)]
+        tries = [self._fill(resources, table, order, flits)]
         if tries[0][0] > self.bound:
             instant = copy(resources)
             instant.latency = [0] * len(resources.latency)
             rounds = self._unit(instant, self.bound // flits)
-            order = sorted(self.longest_first, key=lambda item: rounds[item][1])
-            tries.append(self._fill(resources, Queues(capacity), order, flits, rounds))
+            by_round = sorted(order, key=lambda item: rounds[item][1])
+            tries.append(self._fill(resources, Queues(capacity), by_round, flits, rounds))
+            table = timetable(capacity, self.bound, self.hops)
+            tries.append(self._fill(resources, table, order, flits, rounds))
         return min(tries)[1]
 
     def _routes(self, resources: Resources, item: int) -> list[list[Cell]]:
