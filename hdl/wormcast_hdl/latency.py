@@ -10,3 +10,5 @@ EJECT = 1
 #: From a flit's being stored to a send that only waited for it, and to one that reads it.
 TRIGGER = 0
 FORWARD = 1
+#: From the cycle in which a join's operands would be stored to its sending their result.
+JOIN = 0

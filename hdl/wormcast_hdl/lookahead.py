@@ -94,7 +94,7 @@ class Lookahead(wiring.Component):
             wiring.connect(m, wiring.flipped(fill), table.fill)
         else:
             m.d.comb += table.fill.eq(fill)
-        m.d.comb += [table.row.eq(row), table.en.eq(self.en)]
+        m.d.comb += [table.row.eq(row), table.en.eq(self.en & wanted)]
         with m.If(self.en):
             m.d.sync += found.eq(wanted)
         return found, table.data

@@ -2,7 +2,7 @@
 
 A router's ports are numbered alike throughout a network: `Config.slots` links first, then
 `Config.lanes` lanes for each of its endpoints. An endpoint's lanes are its stream ports, its
-traffic source and its sequencer's lanes, in that order.
+traffic source, its join's operands and its sequencer's lanes, in that order.
 """
 
 from collections.abc import Mapping
@@ -52,6 +52,8 @@ class Config:
     tid: bool = True
     traffic: bool = False
     sequencer: SequencerSize | None = None
+    #: The most streams that a router can combine into one.
+    join: int = 0
     #: Count the flits and stalls of each link.
     counters: bool = False
     counter_bits: int = 32
@@ -62,8 +64,12 @@ class Config:
         return self.traffic or self.counters or self.sequencer is not None
 
     @property
-    def first_sequencer_lane(self) -> int:
+    def first_join_lane(self) -> int:
         return self.streams + self.traffic
+
+    @property
+    def first_sequencer_lane(self) -> int:
+        return self.first_join_lane + self.join
 
     @property
     def lanes(self) -> int:

@@ -10,6 +10,7 @@ from amaranth.lib.wiring import In, Out
 from amaranth.utils import ceil_log2
 
 from wormcast_hdl.flit import flit_layout, request_bits
+from wormcast_hdl.join import join_layout
 from wormcast_hdl.lookahead import table_sizes
 from wormcast_hdl.params import Config
 from wormcast_hdl.program import instruction_layout, lane_status_layout
@@ -34,6 +35,7 @@ class Region(IntEnum):
     WAITING = 7
     TRAFFIC = 8
     TRAFFIC_COUNTS = 9
+    JOIN = 10
 
 
 class Rows(NamedTuple):
@@ -64,6 +66,8 @@ def register_map(config: Config) -> dict[Region, Rows]:
             Region.DATA: Rows(size.words, config.width, "rw", "a lane's words"),
             Region.LANE: Rows(1, lane_status_layout(config), "r", "what a lane waits for"),
         }
+    if config.join:
+        regions[Region.JOIN] = Rows(1, join_layout(config), "w", "what a join combines")
     if config.counters:
         counters = data.StructLayout({"flits": count, "stalls": count})
         head = {"request": request_bits(config), "tag": flit_layout(config)["tag"].shape}

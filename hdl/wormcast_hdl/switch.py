@@ -26,7 +26,7 @@ class Switch(wiring.Component):
         bits = sum(map(len, rivals))
         super().__init__(
             {
-                "heads": In(layout).array(len(self.inputs)),
+                "heads": In(layout.size).array(len(self.inputs)),
                 "wants": In(bits),
                 "room": In(len(rivals)),
                 "taken": Out(bits),

@@ -10,6 +10,7 @@ from amaranth.lib.wiring import In, Out
 
 from wormcast_hdl.endpoint import Endpoint, axis_signature
 from wormcast_hdl.flit import request_bits
+from wormcast_hdl.join import Join
 from wormcast_hdl.lane import Lane
 from wormcast_hdl.lookahead import setup_signature, table_sizes
 from wormcast_hdl.params import Config, Kind
@@ -75,13 +76,17 @@ class Tile(wiring.Component):
             seat, lane = divmod(port - config.slots, config.lanes)
             if lane < config.streams:
                 node = self._endpoint(m, port, seat, lane)
-            elif lane < config.first_sequencer_lane:
+            elif lane < config.first_join_lane:
                 node = self._traffic(m, port)
+            elif lane < config.first_sequencer_lane:
+                continue
             else:
                 lanes.append(node := self._lane(m, port))
             m.submodules[f"lane{port}"] = node
             wiring.connect(m, node.inject, getattr(router, f"inject{port}"))
             wiring.connect(m, getattr(router, f"eject{port}"), node.eject)
+        for seat in range(self._kind.seats if config.join else 0):
+            self._join(m, config.port(seat, config.first_sequencer_lane - 1))
         if config.sequencer:
             self._clock(m, lanes)
         if config.counters:
@@ -134,6 +139,15 @@ class Tile(wiring.Component):
         ]
         self._readable(m, Region.TRAFFIC_COUNTS, port, traffic.counts)
         return traffic
+
+    def _join(self, m: Module, port: int) -> None:
+        """The result enters by `port`. The operands leave by it, and by the ports below it."""
+        m.submodules[f"join{port}"] = join = Join(self._config)
+        with m.If(self._at(self.bus.write, Region.JOIN, port)):
+            m.d.sync += join.settings.eq(self.bus.data)
+        wiring.connect(m, join.result, getattr(self._router, f"inject{port}"))
+        for n, operand in enumerate(join.operands):
+            wiring.connect(m, getattr(self._router, f"eject{port - n}"), operand)
 
     def _lane(self, m: Module, port: int) -> Lane:
         lane = Lane(self._config)

@@ -48,5 +48,5 @@ def _possible(config: Config, source: Channel, target: Channel) -> bool:
 
 
 def _role(config: Config, port: int) -> int:
-    """Lanes talk to their like: any of a sequencer's to any, and the others to their twins."""
-    return min((port - config.slots) % config.lanes, config.first_sequencer_lane)
+    """Lanes talk to their like: those of joins and sequencers to each other, and the others to their twins."""
+    return min((port - config.slots) % config.lanes, config.first_join_lane)

@@ -87,10 +87,8 @@ def execute(device: Device, compiled: Compiled, words: Words, like: Any = None) 
     if not device.run(limit):
         raise CheckError(stall.explain(device, compiled, limit))
 
-    links = network.links if config.counters else ()
-    spans = [Span(link.source, hardware.slots[link[:3]][0], Region.COUNTERS) for link in links]
-    records = device.records(spans + [Span(r, 0, Region.CLOCK) for r in range(config.routers)])
-    counts = dict(zip(links, records, strict=False))
+    clocks = device.records([Span(router, 0, Region.CLOCK) for router in range(config.routers)])
+    flits, stalls = device.link_counts(network.links)
     expected = task.reference(network, words)
     blocks = (
         np.array(rows, words.dtype) for rows in device.read(image.outputs(compiled, hardware))
@@ -101,11 +99,11 @@ def execute(device: Device, compiled: Compiled, words: Words, like: Any = None) 
         schedule,
         device.name,
         predicted_cycles=compiled.timing.cycles,
-        measured_cycles=max(record["finished"] for record in records[len(links) :]),
+        measured_cycles=max(clock["finished"] for clock in clocks),
         data=result if like is None else from_words(result, like, config.width),
         wrong=_first_wrong(network, rows, expected),
-        link_flits={link: count["flits"] for link, count in counts.items()},
-        link_stalls={link: count["stalls"] for link, count in counts.items()},
+        link_flits=flits,
+        link_stalls=stalls,
     )
 
 

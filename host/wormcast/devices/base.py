@@ -4,10 +4,9 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple, Self
 
-from wormcast.errors import InputError
 from wormcast.hardware import Hardware
 from wormcast.routing import Routing, reroute
-from wormcast.topology.network import Network
+from wormcast.topology.network import Link, Network
 from wormcast_hdl.codec import Codec
 from wormcast_hdl.registers import Region, register_map
 
@@ -66,11 +65,18 @@ class Device(ABC):
         rows = self.read(spans)
         return [codecs[s.region].unpack(row[0]) for s, row in zip(spans, rows, strict=True)]
 
+    def link_counts(self, links: Sequence[Link]) -> tuple[dict[Link, int], dict[Link, int]]:
+        """The flits that crossed each link since reset, and the cycles in which one waited."""
+        hardware = self.hardware
+        links = links if hardware.config.counters else ()
+        spans = [Span(link.source, hardware.slots[link[:3]][0], Region.COUNTERS) for link in links]
+        counts = dict(zip(links, self.records(spans), strict=True))
+        flits, stalls = ({link: counts[link][key] for link in links} for key in ("flits", "stalls"))
+        return flits, stalls
+
     def load_routes(self, faulty: Network | None = None) -> None:
         """Load the routing tables: round the faults of `faulty`, or else those already chosen."""
         hardware = self.hardware
-        if faulty and hardware.config.grid:
-            raise InputError("this hardware routes by arithmetic: build it with --routing shortest")
         if faulty or not self._routed:
             self._routed = reroute(hardware.network, faulty) if faulty else hardware.routing
             tables = hardware.routes(self._routed)

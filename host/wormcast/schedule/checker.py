@@ -10,6 +10,7 @@ import numpy as np
 
 from wormcast.errors import CheckError
 from wormcast.schedule.dataflow import evaluate, output_rows
+from wormcast.schedule.joins import check_joins
 from wormcast.schedule.model import Block, Model, Op, Schedule
 from wormcast.schedule.traffic import Traffic, fault
 
@@ -24,6 +25,7 @@ def check(schedule: Schedule) -> None:
     _check_blocks(schedule, "input", schedule.inputs, dict.fromkeys(network.live, row))
     traffic = Traffic(schedule)
     traffic.check_capacity(_check_holdings(schedule, traffic.arrival.tolist()))
+    check_joins(schedule)
     _check_result(schedule)
     schedule.task.verify(schedule)
     steps = schedule.steps
@@ -70,8 +72,10 @@ def _check_holdings(schedule: Schedule, arrivals: list[int]) -> list[int]:
     for block in schedule.inputs:
         holders[block.item][block.endpoint] = 0
     arrival, lengths = iter(arrivals), []
-    for index, (item, step, source, targets, _, after, inputs, op) in enumerate(schedule.transfers):
-        if (inputs or op) and (len(inputs) != 2 or op not in _OPS):
+    for index, transfer in enumerate(schedule.transfers):
+        item, step, source, targets, _, after, inputs, op, joined = transfer
+        pair = len(inputs) >= 2 if joined else len(inputs) == 2
+        if (inputs or op or joined) and not (pair and op in _OPS):
             raise fault(schedule, index, "must have two inputs and an op, or neither")
         for needed in (*(inputs or (item,)), *after):
             held = holders[needed].get(source) if needed in holders else None
@@ -84,7 +88,7 @@ def _check_holdings(schedule: Schedule, arrivals: list[int]) -> list[int]:
                 raise fault(schedule, index, late)
         if inputs:
             length = flits.setdefault(item, flits[inputs[0]])
-            if not length == flits[inputs[0]] == flits[inputs[1]]:
+            if any(flits[other] != length for other in inputs):
                 raise fault(schedule, index, "combines items of different lengths")
         lengths.append(flits[item])
         holding = holders.setdefault(item, {})

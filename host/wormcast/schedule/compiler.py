@@ -12,7 +12,7 @@ from wormcast.routing import Routing, protect, routing_for
 from wormcast.schedule.labels import Labels, Port
 from wormcast.schedule.model import Schedule
 from wormcast.schedule.placement import operands
-from wormcast.schedule.timing import Send, Timing, timing
+from wormcast.schedule.timing import JOIN_LANE, Send, Timing, timing
 from wormcast_hdl.program import Op, delay_bits
 
 
@@ -62,6 +62,8 @@ class Compiled:
     #: The lane and the first word of each of the schedule's outputs.
     outputs: list[tuple[Port, int]]
     vcs: int
+    #: Whether it takes the last VC, which must go first.
+    circuits: bool
 
     @property
     def words(self) -> int:
@@ -73,7 +75,12 @@ class Compiled:
 
     @property
     def combines(self) -> bool:
-        return any(transfer.op for transfer in self.schedule.transfers)
+        return any(transfer.op and not transfer.joined for transfer in self.schedule.transfers)
+
+    @property
+    def join(self) -> int:
+        """The most inputs of any join."""
+        return 1 + max(self.schedule.join_inputs.values(), default=-1)
 
 
 def compile_schedule(
@@ -88,11 +95,14 @@ def compile_schedule(
     programs: dict[Port, Program] = defaultdict(Program)
     words = _give_room(timed.sends, programs)
     labels = Labels()
-    vcs, routes = _routes(schedule, timed.sends, routing, labels, shared)
+    # A join waits for its inputs and holds their links meanwhile, so nothing may delay them.
+    circuits = schedule.circuits or (shared and bool(schedule.join_inputs))
+    vcs, routes = _routes(schedule, timed.sends, routing, labels, shared, circuits)
 
     by_lane: dict[Port, list[tuple[Send, int, int | Port]]] = defaultdict(list)
     for send, word, route in zip(timed.sends, words, routes, strict=True):
-        by_lane[send.transfer.source, send.lane].append((send, word, route))
+        if not send.transfer.joined:
+            by_lane[send.transfer.source, send.lane].append((send, word, route))
     ends = {}
     for lane, sends in by_lane.items():
         program, free = programs[lane], 0
@@ -111,7 +121,7 @@ def compile_schedule(
         lane = homes.get((endpoint, item), (endpoint, 0))
         outputs.append((lane, programs[lane].address(item, flits)))
 
-    compiled = Compiled(schedule, timed, dict(programs), labels, outputs, vcs)
+    compiled = Compiled(schedule, timed, dict(programs), labels, outputs, vcs, circuits)
     longest = (1 << delay_bits(compiled.words)) - 1
     for lane, program in programs.items():
         end = Instruction(Op.END, delay=max(0, timed.period - 1 - ends.get(lane, 0)))
@@ -124,32 +134,49 @@ def _give_room(sends: Sequence[Send], programs: dict[Port, Program]) -> list[int
     words = [0] * len(sends)
     for index in sorted(range(len(sends)), key=lambda index: -len(sends[index].stores)):
         send = sends[index]
-        lanes = [programs[store[:2]] for store in send.stores]
-        word = words[index] = max(program.words for program in lanes)
+        lanes = [programs[store[:2]] for store in send.stores if store.lane > JOIN_LANE]
+        word = words[index] = max((program.words for program in lanes), default=0)
         for program in lanes:
             program.stored[send.transfer.item], program.words = word, word + send.flits
+    for feeder, join in _feeders(sends).items():
+        words[feeder] = words[join]
     return words
 
 
+def _feeders(sends: Sequence[Send]) -> dict[int, int]:
+    """The join that each of its inputs goes to, last first. They carry its word and its label."""
+    joins = {send.transfer.source: i for i, send in enumerate(sends) if send.transfer.joined}
+    ends = ((i, sends[i].stores[0]) for i in reversed(range(len(sends))) if joins)
+    return {index: joins[store.endpoint] for index, store in ends if store.lane <= JOIN_LANE}
+
+
 def _routes(
-    schedule: Schedule, sends: Sequence[Send], routing: Routing, labels: Labels, shared: bool
+    schedule: Schedule,
+    sends: Sequence[Send],
+    routing: Routing,
+    labels: Labels,
+    shared: bool,
+    circuits: bool,
 ) -> tuple[int, list[int | Port]]:
     """The VCs needed, and each transfer's route. One that follows the routing needs no label."""
-    routers = schedule.network.endpoints
-    routes: list[int | Port] = [send.stores[0][:2] for send in sends]
-    labelled = [i for i, s in enumerate(sends) if schedule.circuits or not _follows(s, routing)]
+    routers, feeders = schedule.network.endpoints, _feeders(sends)
+    everyone = circuits or bool(feeders)
+    labelled = [i for i, send in enumerate(sends) if everyone or not _follows(send, routing)]
     trees: Sequence[Sequence[Port]]
     trees = [[hop[1:] for hop in sends[index].transfer.hops] for index in labelled]
-    if schedule.circuits:
+    if circuits:
         trees = [[(*hop[:3], routing.vcs) for hop in tree] for tree in trees]
     elif shared:
         trees = protect(routing.network, [[hop[:3] for hop in tree] for tree in trees])[1]
-    for index, tree in zip(labelled, trees, strict=True):
+    first: dict[int | None, int] = {None: 0}
+    for index, tree in zip(reversed(labelled), reversed(trees), strict=True):
         send, source = sends[index], sends[index].transfer.source
         exits = [(routers[store.endpoint], store[:2]) for store in send.stores]
-        routes[index] = labels.add((source, send.lane), routers[source], tree, exits)
+        then = first[feeders.get(index)]
+        first[index] = labels.add((source, send.lane), routers[source], tree, exits, then)
     highest = max((hop[3] for tree in trees for hop in tree), default=0)
-    return 1 + max(highest, routing.vcs * schedule.circuits), routes
+    routes = [first.get(index, send.stores[0][:2]) for index, send in enumerate(sends)]
+    return 1 + max(highest, routing.vcs * circuits), routes
 
 
 def _follows(send: Send, routing: Routing) -> bool:
@@ -193,7 +220,7 @@ def _instructions(
         *(a, b, wait_a, wait_b),
         store,
         route,
-        worm=whole and len(send.stores) == 1,
+        worm=whole and len(send.stores) == 1 and send.stores[0].lane > JOIN_LANE,
     )
 
 

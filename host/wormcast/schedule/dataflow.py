@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
+from functools import partial, reduce
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -69,8 +70,8 @@ def evaluate(
             define(item, own[endpoint, offset : offset + flits])
     for transfer in schedule.transfers:
         if transfer.op:
-            a, b = (items[item] for item in transfer.inputs)
-            define(transfer.item, combine(op or transfer.op, a, b, width))
+            both = partial(combine, op or transfer.op, width=width)
+            define(transfer.item, reduce(both, (items[item] for item in transfer.inputs)))
     return items
 
 

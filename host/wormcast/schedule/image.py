@@ -9,8 +9,10 @@ from wormcast.hardware import Hardware, build, power_of_two
 from wormcast.schedule.compiler import Compiled, Instruction, Program
 from wormcast.schedule.dataflow import Words
 from wormcast.schedule.labels import Port, Row
+from wormcast.schedule.timing import JOIN_LANE
 from wormcast_hdl.codec import Codec
 from wormcast_hdl.flit import address_of, label_layout
+from wormcast_hdl.join import join_layout
 from wormcast_hdl.params import SequencerSize
 from wormcast_hdl.program import Op, instruction_layout
 from wormcast_hdl.registers import Region
@@ -28,13 +30,14 @@ def hardware_for(compiled: Compiled, **features: Any) -> Hardware:
         combine=compiled.combines,
     )
     labels = compiled.labels.rows and power_of_two(compiled.labels.rows, 16)
-    features = {"streams": 0, "counters": True, "circuits": schedule.circuits} | features
+    features = {"streams": 0, "counters": True, "circuits": compiled.circuits} | features
     return build(
         schedule.network,
         sequencer=size,
         ports=schedule.ports,
         vcs=compiled.vcs,
         labels=labels,
+        join=compiled.join,
         **features,
     )
 
@@ -54,7 +57,7 @@ def require_fit(compiled: Compiled, hardware: Hardware) -> None:
         )
     if compiled.combines and not size.combine:
         raise InputError("the schedule combines words, but the hardware's sequencers cannot")
-    if schedule.circuits and not config.circuits:
+    if compiled.circuits and not (config.circuits and config.vcs == compiled.vcs):
         raise InputError("the schedule uses circuits, but the hardware has no VC for them")
     lanes = max(((lane + 1, e) for e, lane in compiled.programs), default=(0, 0))
     missing = compiled.programs.keys() - set(hardware.lanes())
@@ -63,6 +66,7 @@ def require_fit(compiled: Compiled, hardware: Hardware) -> None:
         ("words of RAM in a lane", compiled.words, size.words),
         ("instructions in a lane", compiled.instructions, size.instructions),
         ("labels on a link", compiled.labels.rows, config.labels),
+        ("inputs of a join in a router", compiled.join, config.join),
         ("VCs", compiled.vcs, config.vcs),
         ("passes through a program", schedule.repeats, size.repeats),
         ("cycles on a counter", compiled.timing.cycles, (1 << config.counter_bits) - 1),
@@ -72,7 +76,7 @@ def require_fit(compiled: Compiled, hardware: Hardware) -> None:
 
 
 def programs(compiled: Compiled, hardware: Hardware) -> Iterator[Write]:
-    """The program of every lane, idle ones too, and the label tables."""
+    """The program of every lane, idle ones too, the joins and the label tables."""
     config, flits = hardware.config, compiled.schedule.flits
     codec = Codec(instruction_layout(config))
     addresses = [address_of(config, endpoint) for endpoint in range(config.endpoints)]
@@ -95,6 +99,11 @@ def programs(compiled: Compiled, hardware: Hardware) -> Iterator[Write]:
         program = compiled.programs.get(lane)
         rows = [encode(i, program) for i in program.instructions] if program else [Op.END.value]
         yield Span(*hardware.lane(*lane), Region.PROGRAM, 0, len(rows)), rows
+    for transfer in compiled.schedule.transfers:
+        if transfer.joined:
+            op, used = Op[str(transfer.op).upper()].value, (1 << len(transfer.inputs)) - 1
+            row = Codec(join_layout(config)).pack(op=op, used=used)
+            yield Span(*hardware.lane(transfer.source, JOIN_LANE), Region.JOIN), [row]
     for port, rows in label_rows(compiled.labels.tables, hardware):
         yield Span(*port, Region.LABELS, 0, len(rows)), rows
 

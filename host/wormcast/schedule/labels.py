@@ -8,6 +8,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from wormcast.schedule.calendar import first_free
+
 #: A link as (source, target, parallel), or a lane as (endpoint, lane).
 Port = tuple[int, ...]
 
@@ -33,10 +35,16 @@ class Labels:
         return max((used.bit_length() for used in self._used.values()), default=0)
 
     def add(
-        self, entry: Port, origin: int, hops: Sequence[Port], exits: Iterable[tuple[int, Port]]
+        self,
+        entry: Port,
+        origin: int,
+        hops: Sequence[Port],
+        exits: Iterable[tuple[int, Port]],
+        then: int = 0,
     ) -> int:
         """The label with which a flit from the lane `entry` of the router `origin` follows `hops`,
-        each after the one that leads to it, and leaves by each (router, lane) of `exits`."""
+        each after the one that leads to it, and leaves by each (router, lane) of `exits`.
+        At the end of a branch its label becomes `then`."""
         lanes: dict[int, list[Port]] = defaultdict(list)
         onward: dict[int, list[Port]] = defaultdict(list)
         for router, lane in exits:
@@ -46,7 +54,7 @@ class Labels:
         rows: dict[int, Row] = {}
         for router in (*(hop[1] for hop in reversed(hops)), origin):
             links = tuple(onward.get(router, ()))
-            label = self._label(tuple((hop[:3], rows[hop[1]]) for hop in links)) if links else 0
+            label = self._label(tuple((hop[:3], rows[hop[1]]) for hop in links)) if links else then
             rows[router] = Row(links, tuple(lanes.get(router, ())), label)
         return self._label(((entry, rows[origin]),))
 
@@ -56,7 +64,7 @@ class Labels:
             taken = 0
             for port, _ in rows:
                 taken |= self._used[port]
-            label = self._known[rows] = (taken ^ taken + 1).bit_length() - 1
+            label = self._known[rows] = first_free(taken)
             for port, row in rows:
                 self.tables[port][label] = row
                 self._used[port] |= 1 << label

@@ -57,6 +57,9 @@ class Transfer(NamedTuple):
     #: source holds `item` itself, and can pass on each flit as it arrives.
     inputs: tuple[str, ...] = ()
     op: Op | None = None
+    #: The inputs, two or more, meet in the source's router. Neither they nor this transfer take a
+    #: lane there, and the endpoint never holds them.
+    joined: bool = False
 
 
 class Block(NamedTuple):
@@ -116,6 +119,12 @@ class Schedule:
             if transfer.inputs:
                 flits[transfer.item] = flits[transfer.inputs[0]]
         return flits
+
+    @cached_property
+    def join_inputs(self) -> dict[tuple[int, str], int]:
+        """The place of each (endpoint, item) among the inputs of the join that it goes to."""
+        joins = (transfer for transfer in self.transfers if transfer.joined)
+        return {(t.source, item): place for t in joins for place, item in enumerate(t.inputs)}
 
     @cached_property
     def steps(self) -> int:

@@ -27,8 +27,8 @@ class Placement:
 
 
 def operands(transfer: Transfer) -> tuple[str, ...]:
-    """The items whose words a transfer reads."""
-    return transfer.inputs or (transfer.item,)
+    """The items whose words a transfer reads from a lane's bank."""
+    return () if transfer.joined else transfer.inputs or (transfer.item,)
 
 
 def place(schedule: Schedule, order: list[int]) -> Placement:

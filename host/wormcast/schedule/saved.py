@@ -27,6 +27,7 @@ class SavedTransfer(msgspec.Struct, omit_defaults=True, gc=False, kw_only=True):
     after: tuple[str, ...] = ()
     inputs: tuple[str, ...] = ()
     op: Op | None = None
+    joined: bool = False
     hops: list[tuple[Number, Number, Number]]
     #: One for each hop. Left out if all are 0.
     parallel: tuple[Number, ...] = ()
@@ -44,6 +45,7 @@ class SavedTransfer(msgspec.Struct, omit_defaults=True, gc=False, kw_only=True):
             after=transfer.after,
             inputs=transfer.inputs,
             op=transfer.op,
+            joined=transfer.joined,
             hops=[hop[:3] for hop in hops],
             parallel=parallel if any(parallel) else (),
             vcs=vcs if any(vcs) else (),
@@ -59,7 +61,15 @@ class SavedTransfer(msgspec.Struct, omit_defaults=True, gc=False, kw_only=True):
         if step is None:
             raise InputError(f"item {self.item!r}: a transfer with no hops needs a `step`")
         return Transfer(
-            self.item, step, self.source, self.targets, hops, self.after, self.inputs, self.op
+            self.item,
+            step,
+            self.source,
+            self.targets,
+            hops,
+            self.after,
+            self.inputs,
+            self.op,
+            self.joined,
         )
 
 

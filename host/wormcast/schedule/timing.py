@@ -6,15 +6,19 @@ takes follow by addition from the constants that the gateware declares.
 """
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sized
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
+from wormcast.schedule import calendar
 from wormcast.schedule.model import Schedule, Transfer
 from wormcast.schedule.placement import Held, operands, place
-from wormcast_hdl.latency import EJECT, FORWARD, INJECT, TRIGGER
+from wormcast_hdl.latency import EJECT, FORWARD, INJECT, JOIN, TRIGGER
+
+#: The lane by which a join sends. Its inputs arrive by this one, and those below it.
+JOIN_LANE = -1
 
 
 class Store(NamedTuple):
@@ -42,7 +46,7 @@ class Send(NamedTuple):
     @property
     def waits(self) -> int:
         """The cycles before it that its lane spends on triggers."""
-        return max(0, len(self.triggers) - (self.transfer.op is None))
+        return _waits(self.transfer, self.triggers)
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,22 +71,27 @@ _KNOWN: WeakKeyDictionary[Schedule, Timing] = WeakKeyDictionary()
 def timing(schedule: Schedule) -> Timing:
     """When and by which lanes a checked schedule's transfers go, if it runs alone."""
     if schedule not in _KNOWN:
-        _KNOWN[schedule] = _Calendar(schedule).fill()
+        _KNOWN[schedule] = _Bookings(schedule).fill()
     return _KNOWN[schedule]
 
 
-def depths(
-    transfer: Transfer, origin: int, latencies: dict[tuple[int, ...], int]
-) -> dict[int, int]:
-    """The cycles from a transfer's first router to each that it reaches."""
-    depth = {origin: 0}
-    for hop in transfer.hops:
-        depth[hop.target] = depth[hop.source] + latencies[hop[1:4]]
-    return depth
+class _Trip(NamedTuple):
+    """A transfer that is yet to be booked. Its offsets count from the cycle in which it leaves."""
+
+    number: int
+    transfer: Transfer
+    flits: int
+    links: list[tuple[tuple[int, ...], int]]
+    exits: list[tuple[int, int]]
+    triggers: list[tuple[int, str]]
+    readable: int
+    waits: int
+    #: The first cycle in which its arrivals let it leave.
+    ready: int
 
 
-class _Calendar:
-    """The cycles for which each link and lane is booked, as the bits of an integer."""
+class _Bookings:
+    """The calendars of all links and lanes."""
 
     def __init__(self, schedule: Schedule) -> None:
         transfers = schedule.transfers
@@ -97,13 +106,26 @@ class _Calendar:
         self.storing = [[0] * len(lanes) for lanes in self.placement.storing]
         #: The cycle in which each arrival's first flit is stored.
         self.arrived: dict[Held, int] = {}
+        #: The transfer that brings each input of a join.
+        self.feeders: dict[Held, int] = {}
 
     def fill(self) -> Timing:
         schedule, slip = self.schedule, self._slip()
         sends = {}
         for index in self.order:
-            planned = 0 if schedule.model == "wormhole" else schedule.transfers[index].step - 1
-            sends[index] = self._book(index, planned + slip * (index in self.placement.senders))
+            transfer = schedule.transfers[index]
+            if (held := (transfer.targets[0], transfer.item)) in schedule.join_inputs:
+                self.feeders[held] = index
+                continue
+            planned = 0 if schedule.model == "wormhole" else transfer.step - 1
+            trips = list(self._with_feeders(index))
+            first = max(trip.ready + lead for trip, lead in trips)
+            first = max(first, planned + slip * (index in self.placement.senders))
+            blocked = 0
+            for trip, lead in trips:
+                blocked |= self._blocked(trip, first - lead)
+            for trip, lead in trips:
+                sends[trip.number] = self._book(trip, first - lead + calendar.first_free(blocked))
         ordered = [sends[index] for index in range(len(sends))]
         period = self._period(ordered) if schedule.repeats > 1 else 0
         return Timing(ordered, period, schedule.repeats)
@@ -119,117 +141,109 @@ class _Calendar:
         A stop at an endpoint costs more than a hop. If the first replies were each as early as
         can be, they would collide; moved as one, they keep the plan's pattern.
         """
-        schedule, senders = self.schedule, self.placement.senders
+        senders, most = self.placement.senders, INJECT + EJECT + FORWARD
         planned: dict[Held, int] = {}
         slip = 0
         for index in self.order if senders else ():
-            transfer = schedule.transfers[index]
-            if index in senders:
-                triggers, readable = self._needs(transfer, planned)
-                slip = max(slip, max(readable, *(c for c, _ in triggers), 0) - transfer.step + 1)
-                continue
-            depth = depths(transfer, self.routers[transfer.source], self.latencies)
-            for target in transfer.targets:
-                crossing = INJECT + depth[self.routers[target]] + EJECT
-                planned[target, transfer.item] = transfer.step - 1 + crossing
-        return min(slip, INJECT + EJECT + FORWARD)
+            trip = self._trip(index, planned)
+            cycle = trip.transfer.step - 1
+            if index not in senders:
+                planned |= {(e, trip.transfer.item): cycle + offset for e, offset in trip.exits}
+            elif (slip := max(slip, trip.ready - cycle)) >= most:
+                return most
+        return slip
 
-    def _needs(
-        self, transfer: Transfer, arrived: dict[Held, int]
-    ) -> tuple[list[tuple[int, str]], int]:
-        source, flits = transfer.source, self.schedule.flits
+    def _with_feeders(self, index: int) -> Iterator[tuple[_Trip, int]]:
+        """A transfer and, if it is a join, all that must meet in it, each with its head start."""
+        trips = [(self._trip(index, self.arrived), 0)]
+        for trip, lead in trips:
+            yield trip, lead
+            for item in trip.transfer.inputs if trip.transfer.joined else ():
+                feeder = self._trip(self.feeders[trip.transfer.source, item], self.arrived)
+                trips.append((feeder, lead + JOIN + feeder.exits[0][1]))
+
+    def _trip(self, index: int, arrived: dict[Held, int]) -> _Trip:
+        transfer, flits = self.schedule.transfers[index], self.schedule.flits
+        source = transfer.source
+        crossing, links = {self.routers[source]: INJECT}, []
+        for hop in transfer.hops:
+            links.append((hop[1:4], crossing[hop.source]))
+            crossing[hop.target] = crossing[hop.source] + self.latencies[hop[1:4]]
+        exits = [(target, crossing[self.routers[target]] + EJECT) for target in transfer.targets]
         triggers = sorted(
             (arrived[source, item] + flits[item] - 1 + TRIGGER, item)
             for item in set(transfer.after)
             if (source, item) in arrived
         )
-        reads = [arrived.get((source, item), -FORWARD) + FORWARD for item in operands(transfer)]
-        return triggers, max(reads)
+        readable = 0
+        for item in operands(transfer):
+            readable = max(readable, arrived.get((source, item), -FORWARD) + FORWARD)
+        waits = _waits(transfer, triggers)
+        ready = max(readable, waits, *(known + waits - n for n, (known, _) in enumerate(triggers)))
+        length = flits[transfer.item]
+        return _Trip(index, transfer, length, links, exits, triggers, readable, waits, ready)
 
-    def _book(self, index: int, planned: int) -> Send:
-        transfer, placement = self.schedule.transfers[index], self.placement
-        source, flits = transfer.source, self.schedule.flits[transfer.item]
-        triggers, readable = self._needs(transfer, self.arrived)
-        waits = max(0, len(triggers) - (transfer.op is None))
-        first = max(planned, readable, waits, *(c + waits - n for n, (c, _) in enumerate(triggers)))
-        depth = depths(transfer, self.routers[source], self.latencies)
-        links = [(hop[1:4], INJECT + depth[hop.source]) for hop in transfer.hops]
-        exits = [(t, INJECT + depth[self.routers[t]] + EJECT) for t in transfer.targets]
-
-        # Bit n of each mask stands for leaving in cycle `first + n`.
+    def _blocked(self, trip: _Trip, first: int) -> int:
+        """Bit n is set if a transfer cannot leave in cycle `first + n`."""
+        transfer, flits, placement = trip.transfer, trip.flits, self.placement
         forced, choices = 0, 0
-        for link, offset in links:
+        for link, offset in trip.links:
             forced |= self.links[link] >> first + offset
-        for target, offset in exits:
+        for target, offset in trip.exits:
             storing = self.storing[target]
             if lanes := placement.stores.get((target, transfer.item)):
                 for lane in lanes:
                     forced |= storing[lane] >> first + offset
-            else:
-                choices |= _all_busy(storing, first + offset, flits)
-        sending = self.sending[source]
-        own = placement.senders.get(index)
-        choices |= _all_busy(
-            sending if own is None else [sending[own]], first - waits, flits + waits
-        )
-        blocked = _spread(forced, flits) | choices
-        cycle = first + (blocked ^ blocked + 1).bit_length() - 1
+            elif (target, transfer.item) not in self.feeders:
+                choices |= calendar.all_blocked(storing, first + offset, flits)
+        if not transfer.joined:
+            sending, own = self.sending[transfer.source], placement.senders.get(trip.number)
+            lanes = sending if own is None else [sending[own]]
+            choices |= calendar.all_blocked(lanes, first - trip.waits, flits + trip.waits)
+        return calendar.blocked(forced, flits) | choices
 
-        ones, stores = (1 << flits) - 1, []
-        for link, offset in links:
-            self.links[link] |= ones << cycle + offset
-        for target, offset in exits:
-            storing, window = self.storing[target], ones << cycle + offset
-            hops = offset - INJECT - EJECT
-            lanes = placement.stores.get((target, transfer.item)) or [
-                _choose(storing, window, placement.storing[target], transfer.step + hops - 1)
-            ]
-            for lane in lanes:
+    def _book(self, trip: _Trip, cycle: int) -> Send:
+        transfer, flits, placement = trip.transfer, trip.flits, self.placement
+        for link, offset in trip.links:
+            self.links[link] |= calendar.run_of(flits, cycle + offset)
+        stores = []
+        for target, offset in trip.exits:
+            held, at = (target, transfer.item), cycle + offset
+            if held in self.feeders:
+                stores.append(Store(target, JOIN_LANE - self.schedule.join_inputs[held], at))
+                continue
+            storing, window = self.storing[target], calendar.run_of(flits, at)
+            step = transfer.step + offset - INJECT - EJECT - 1
+            lanes = placement.stores.get(held)
+            for lane in lanes or [
+                calendar.choose(storing, window, placement.storing[target], step)
+            ]:
                 storing[lane] |= window
-                stores.append(Store(target, lane, cycle + offset))
-            self.arrived[target, transfer.item] = cycle + offset
-        window = (1 << flits + waits) - 1 << cycle - waits
-        if own is None:
-            own = _choose(sending, window, placement.sending[source], transfer.step)
-        sending[own] |= window
-        return Send(transfer, flits, own, cycle, tuple(stores), tuple(triggers), readable)
+                stores.append(Store(target, lane, at))
+            self.arrived[held] = at
+        lane = JOIN_LANE if transfer.joined else self._book_sender(trip, cycle)
+        return Send(
+            transfer, flits, lane, cycle, tuple(stores), tuple(trip.triggers), trip.readable
+        )
+
+    def _book_sender(self, trip: _Trip, cycle: int) -> int:
+        source, lane = trip.transfer.source, self.placement.senders.get(trip.number)
+        window = calendar.run_of(trip.waits + trip.flits, cycle - trip.waits)
+        if lane is None:
+            promised = self.placement.sending[source]
+            lane = calendar.choose(self.sending[source], window, promised, trip.transfer.step)
+        self.sending[source][lane] |= window
+        return lane
 
     def _period(self, sends: list[Send]) -> int:
         """The shortest period at which a pass keeps out of the next one's way.
 
         Each lane needs a cycle to end its pass, and must read a word before it comes again.
         """
-        period = max([1, self.schedule.period, *(send.cycle + send.flits + 1 for send in sends)])
-        lanes = [mask for masks in self.storing for mask in masks]
-        booked = [mask for mask in (*self.links.values(), *lanes) if mask >> period]
-        while any(
-            mask & mask >> shift
-            for mask in booked
-            for shift in range(period, mask.bit_length(), period)
-        ):
-            period += 1
-        return period
+        least = max([1, self.schedule.period, *(send.cycle + send.flits + 1 for send in sends)])
+        lanes = [busy for lanes in self.storing for busy in lanes]
+        return calendar.shortest_period([*self.links.values(), *lanes], least)
 
 
-def _spread(busy: int, length: int) -> int:
-    """The cycles from which a run of `length` meets a busy one."""
-    covered = 1
-    while busy and covered < length:
-        busy |= busy >> min(covered, length - covered)
-        covered *= 2
-    return busy
-
-
-def _all_busy(lanes: Sequence[int], start: int, length: int) -> int:
-    blocked = -1
-    for busy in lanes:
-        blocked &= _spread(busy >> start, length)
-        if not blocked:
-            break
-    return blocked
-
-
-def _choose(lanes: Sequence[int], window: int, promised: Sequence[int], step: int) -> int:
-    """A lane that is free in `window`: if there is one, one that is not promised for `step`."""
-    free = [lane for lane, busy in enumerate(lanes) if not busy & window]
-    return next((lane for lane in free if not promised[lane] >> max(step, 0) & 1), free[0])
+def _waits(transfer: Transfer, triggers: Sized) -> int:
+    return max(0, len(triggers) - (transfer.op is None))

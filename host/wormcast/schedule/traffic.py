@@ -51,9 +51,14 @@ class Traffic:
             other = users[users != self.owner[hop]][0]
             item = schedule.transfers[other].item
             raise self._at_hop(hop, f"which transfer {other} (item {item!r}) is using")
+        sent, stored = np.arange(len(length)), np.arange(len(self.delivery))
+        if joining := schedule.join_inputs:
+            transfers = schedule.transfers
+            sent = sent[[not transfer.joined for transfer in transfers]]
+            stored = stored[[(e, t.item) not in joining for t in transfers for e in t.targets]]
         for verb, owner, endpoint, step in (
-            ("send", np.arange(len(length)), self.sender, self.start),
-            ("receive", self.delivery, self.receiver, self.arrival),
+            ("send", sent, self.sender[sent], self.start[sent]),
+            ("receive", self.delivery[stored], self.receiver[stored], self.arrival[stored]),
         ):
             uses, load = _overlaps(endpoint, step, length[owner])
             busiest, which = np.unique(endpoint[uses], return_inverse=True)
