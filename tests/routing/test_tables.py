@@ -6,7 +6,7 @@ import pytest
 
 import wormcast as wc
 from routing.brute_force import agrees, build, disconnected, random_network, walk
-from wormcast.routing import NOWHERE, Proof, prove, require_safe, reroute, routing_for, wiring
+from wormcast.routing import NOWHERE, prove, require_safe, reroute, routing_for, wiring
 
 
 @pytest.mark.parametrize("seed", range(200))
@@ -84,7 +84,7 @@ def test_a_chain_of_one_way_rings_needs_no_more():
     [
         ("complete:5", 1, 1),
         ("tree:2x3", 1, 56),
-        ("chordal-ring:12x3", 2, 10),
+        ("chordal-ring:12x3", 2, 11),
         ("ccc:3", 2, 38),
         ("star-graph:4", 2, 24),
         ("pancake:4", 2, 22),
@@ -189,9 +189,7 @@ def test_built_hardware_is_routed_round_a_new_fault(vcs):
     walked = walk(routing)
     assert routing.vcs == vcs and routing.network.links == built.links
     assert len(walked.paths) == 15 * 15 and set(walked.load) <= set(faulty.links)
-    assert (
-        nx.is_directed_acyclic_graph(walked.waits) and Proof(routing, routing.cycle).deadlock_free
-    )
+    assert nx.is_directed_acyclic_graph(walked.waits) and prove(routing).deadlock_free
 
 
 def test_arithmetic_routing_cannot_be_reloaded():

@@ -6,8 +6,7 @@ from itertools import count
 from wormcast import limits
 from wormcast.errors import InputError
 from wormcast.routing.acyclic import Acyclic
-from wormcast.routing.choice import routing_for
-from wormcast.routing.proof import Dependency, require_safe
+from wormcast.routing.proof import Dependency, prove, require_safe
 from wormcast.routing.relation import Channel, Routing
 from wormcast.topology.network import Network
 
@@ -17,7 +16,7 @@ Tree = Sequence[tuple[int, int, int]]
 Labelled = tuple[tuple[int, int, int, int], ...]
 
 
-def protect(network: Network, trees: Iterable[Tree]) -> tuple[int, list[Labelled]]:
+def protect(network: Network | Routing, trees: Iterable[Tree]) -> tuple[int, list[Labelled]]:
     """The VCs that the hardware needs, and the trees with a VC for each hop.
 
     Their dependencies have no cycle, together with those of the routing, which keeps to the first
@@ -25,10 +24,11 @@ def protect(network: Network, trees: Iterable[Tree]) -> tuple[int, list[Labelled
     first VC that closes no cycle; once above the routing's, a tree only climbs. Forked flits are
     one-flit packets and ejection always accepts, so a hop waits only for those that follow it.
     """
-    require_safe(network)
-    routing = routing_for(network)
+    routing = prove(network).routing
+    require_safe(routing)
+    homes = routing.network.endpoints
     given = [tuple(tree) for tree in trees]
-    endpoint_at = {network.endpoints[endpoint]: endpoint for endpoint in network.live}
+    endpoint_at = {homes[endpoint]: endpoint for endpoint in routing.network.live}
     done = {tree: _as_routed(routing, tree, endpoint_at) for tree in dict.fromkeys(given)}
     graph = None
     labelled = {}

@@ -14,6 +14,8 @@ from wormcast.routing.wiring import Array, Wiring
 
 #: The destinations on which orders are compared.
 _SAMPLE = 48
+#: With more links, only the two best orders on two VCs are tried on more.
+_MANY_LINKS = 2048
 
 _ONE_WAY = {
     "impossible": "with these one-way links, no routing on one VC is safe",
@@ -22,26 +24,27 @@ _ONE_WAY = {
 
 
 def layered(wiring: Wiring, name: str, counts: Sequence[int], detours: bool) -> TableRouting:
-    """Shortest routes on the first of these VC counts that allows them.
+    """The least congested shortest routes on the first of these VC counts that allows any.
 
     Failing that, the last count gets the least congested routes found with `detours`. Without
     those, or if one-way links allow none, it gets shortest paths, for the proof to judge.
     """
     orders = Orders(wiring)
-    columns = np.flatnonzero(wiring.receivers)
-    sample = columns[np.unique(np.arange(_SAMPLE) * len(columns) // _SAMPLE)]
+    sample = wiring.shuffled[wiring.receivers[wiring.shuffled] > 0][:_SAMPLE]
+    candidates = orders.candidates
     for vcs in counts:
-        usable = []
-        for ranks in orders.candidates:
-            sweep = Sweep(wiring, vcs, orders.channels(ranks, vcs))
-            excess = _excess(sweep, sample)
-            if not excess and not any(_excess(sweep, batch) for batch in sweep.batches()):
-                return sweep.routing(name)
-            if detours and excess < np.inf:
-                usable.append(sweep)
-    for sweep in sorted(usable, key=lambda sweep: sweep.congestion(sample)):
-        if all(_excess(sweep, batch) < np.inf for batch in sweep.batches()):
-            return sweep.routing(name)
+        sweeps = [Sweep(wiring, vcs, orders.channels(ranks, vcs)) for ranks in candidates]
+        excess = [_excess(sweep, sample) for sweep in sweeps]
+        # Allow no detour, and then on the last count any, so long as every pair has a route.
+        for limit in (1, np.inf) if detours and vcs == counts[-1] else (1,):
+            usable = [sweep for sweep, extra in zip(sweeps, excess, strict=True) if extra < limit]
+            if len(usable) > 1:
+                usable.sort(key=lambda sweep: sweep.congestion(sample))
+            for sweep in usable:
+                if all(_excess(sweep, batch) < limit for batch in sweep.batches()):
+                    return sweep.routing(name)
+        if vcs > 1 and len(wiring.links) > _MANY_LINKS:
+            candidates = [candidates[k] for k in np.argsort(excess, kind="stable")[:2]]
 
     routing = with_vcs(wiring, name, destination_tag(wiring), vcs)
     if detours and routing.cycle:

@@ -8,6 +8,7 @@ from wormcast.errors import CheckError
 from wormcast.routing.acyclic import find_cycle
 from wormcast.routing.choice import routing_for
 from wormcast.routing.relation import Channel, Routing, Stretch
+from wormcast.topology.names import printable
 from wormcast.topology.network import Link, Network
 
 #: A flit holds the first channel while it waits for the second.
@@ -40,15 +41,17 @@ class Proof:
         """The link that most pairs of endpoints use, and how many."""
         return self.routing.busiest()
 
-    def hazard(self) -> str:
-        """The cycle, in words."""
-        routing, names = self.routing, self.routing.network.nodes
-        channels = [
-            f"{names[link.source]}->{names[link.target]}"
-            + (f" (link {link.parallel})" if link.parallel else "")
-            + (f" on VC {vc}" if vc or routing.vcs > 1 else "")
+    def channels(self) -> list[str]:
+        """The cycle's channels, by name."""
+        return [
+            link_name(self.routing.network, link)
+            + f" on VC {vc}" * (vc > 0 or self.routing.vcs > 1)
             for link, vc in self.cycle or ()
         ]
+
+    def hazard(self) -> str:
+        """The cycle, in words."""
+        routing, channels = self.routing, self.channels()
         cause = f"{routing.name} routing on {routing.vcs} VC{'s' * (routing.vcs > 1)}"
         advice = f"; {routing.advice}" if routing.cycle else ""
         return (
@@ -58,9 +61,15 @@ class Proof:
         )
 
 
-def prove(network: Network, extra: Iterable[Dependency] = ()) -> Proof:
+def link_name(network: Network, link: Link) -> str:
+    """Such as `3->4`."""
+    name = printable(f"{network.nodes[link.source]}->{network.nodes[link.target]}")
+    return f"{name} (link {link.parallel})" if link.parallel else name
+
+
+def prove(network: Network | Routing, extra: Iterable[Dependency] = ()) -> Proof:
     """Look for a cycle in the routing's dependencies, together with any `extra` ones of labels."""
-    routing = routing_for(network)
+    routing = network if isinstance(network, Routing) else routing_for(network)
     extra = list(extra)
     if routing.cycle or not extra:
         return Proof(routing, routing.cycle)
@@ -68,7 +77,7 @@ def prove(network: Network, extra: Iterable[Dependency] = ()) -> Proof:
     return Proof(routing, find_cycle(own + extra))
 
 
-def require_safe(network: Network, extra: Iterable[Dependency] = ()) -> None:
+def require_safe(network: Network | Routing, extra: Iterable[Dependency] = ()) -> None:
     """Raise `CheckError`, with the cycle, if the network can deadlock."""
     proof = prove(network, extra)
     if not proof.deadlock_free:

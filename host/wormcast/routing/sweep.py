@@ -70,7 +70,8 @@ class Sweep:
         return np.where(cost < _NEVER, (cost >> _ENTRY_BITS) // self._cycle, np.inf)
 
     def batches(self, at_least: int = 1) -> list[Array]:
-        return self.wiring.batches(len(self.rows.router), at_least)
+        """Batches of columns. A pass touches few rows at a time, so they can be wide."""
+        return self.wiring.batches(len(self.rows.router) // 4, at_least)
 
     def congestion(self, columns: Array) -> float:
         """The sum of the links' squared loads, with routes to only these columns."""

@@ -1,5 +1,6 @@
 """A network's links and destinations as arrays."""
 
+import random
 from functools import cached_property
 from typing import Any, TypeAlias
 
@@ -58,8 +59,12 @@ class Wiring:
             np.minimum(direct, direct[:, via, None] + direct[via], out=direct)
         return direct[:, self.home]
 
+    @cached_property
+    def shuffled(self) -> Array:
+        """The columns, in an order that has nothing to do with the network's shape."""
+        return np.array(random.Random(0).sample(range(len(self.home)), len(self.home)), int)
+
     def batches(self, rows: int, at_least: int = 1) -> list[Array]:
-        """The columns, dealt into batches small enough for `rows` rows of them to stay in cache."""
-        columns = len(self.home)
-        count = min(columns, max(at_least, rows * columns >> 18))
-        return [np.arange(start, columns, count) for start in range(count)]
+        """The columns, in batches small enough for `rows` rows of them to stay in cache."""
+        count = min(len(self.home), max(at_least, rows * len(self.home) >> 18))
+        return [np.sort(batch) for batch in np.array_split(self.shuffled, count)]

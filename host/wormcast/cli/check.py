@@ -1,0 +1,130 @@
+"""`wormcast check`"""
+
+from argparse import ArgumentParser, Namespace
+from collections.abc import Sequence
+from math import isfinite
+from pathlib import Path
+from typing import Any
+
+from wormcast.cli import options
+from wormcast.cli.output import print_facts, print_json, print_table, working
+from wormcast.errors import CheckError
+from wormcast.routing import Proof, dependencies, parker, protect, prove
+from wormcast.routing.proof import link_name
+from wormcast.topology.names import first_few, printable
+from wormcast.topology.network import Network
+from wormcast.topology.reach import describe_parts
+
+
+def add_arguments(parser: ArgumentParser, argv: Sequence[str]) -> None:
+    options.add_network(parser)
+    parser.add_argument(
+        "--matrices", action="store_true", help="add the path lengths and the transitive closure"
+    )
+    parser.add_argument(
+        "-o", "--output", type=Path, metavar="FILE", help="draw the cycle, or the busiest link"
+    )
+    parser.set_defaults(collective=None, collective_options=[])
+
+
+def main(arguments: Namespace) -> int:
+    saved = arguments.network.lower().endswith(".json")
+    with working("proving"):
+        if saved:
+            proof, facts = _schedule(arguments)
+        else:
+            proof, facts = prove(options.network_from(arguments)), {}
+        network = proof.routing.network
+        matrices = _matrices(network) if arguments.matrices else {}
+        document = _document(proof)
+    if arguments.output:
+        from wormcast.report.drawing import draw
+
+        marked = proof.cycle or ([proof.busiest] if proof.busiest else [])
+        draw(network, arguments.output, links=[link for link, _ in marked])
+    if arguments.json:
+        print_json(facts | document | matrices)
+    else:
+        print_facts(facts | _summary(proof, document))
+        for title, matrix in matrices.items():
+            names = list(map(printable, network.nodes))
+            print(f"\n{title.replace('_', ' ')}:")
+            print_table(["", *names], [[n, *row] for n, row in zip(names, matrix, strict=True)])
+
+    if not proof.deadlock_free:
+        raise CheckError(proof.hazard())
+    # A schedule needs only its own paths, which the checker has seen to.
+    if proof.unreachable and not saved:
+        raise CheckError(_missing(proof))
+    return 0
+
+
+def _schedule(arguments: Namespace) -> tuple[Proof, dict[str, Any]]:
+    """Load a saved schedule, which checks it, and prove its labels together with the routing."""
+    try:
+        schedule = options.schedule_from(arguments)
+    except CheckError as error:
+        if arguments.json:
+            print_json({"legal": False, "problem": str(error)})
+        raise
+    network, proof = schedule.network, prove(schedule.network)
+    keys = ("collective", "algorithm", "bound_steps", "steps")
+    found = {key: getattr(schedule, key) for key in keys} | {"legal": True}
+    if proof.deadlock_free:
+        vcs, trees = protect(network, ([hop[1:4] for hop in t.hops] for t in schedule.transfers))
+        proof, found["vcs_with_labels"] = prove(network, dependencies(network, trees)), vcs
+    return proof, found
+
+
+def _document(proof: Proof) -> dict[str, Any]:
+    routing, network = proof.routing, proof.routing.network
+    link, pairs = proof.busiest or (None, 0)
+    cycle = [[k.source, k.target, vc, k.parallel] for k, vc in proof.cycle or ()]
+    document = {
+        "network": network.name,
+        "routing": routing.name,
+        "vcs": routing.vcs,
+        "deadlock_free": proof.deadlock_free,
+        "cycle": cycle or None,
+        "unreachable": proof.unreachable,
+        "stretch_mean": proof.stretch.mean,
+        "stretch_worst": proof.stretch.worst,
+        "busiest_link": link and link[:2],
+        "busiest_link_pairs": pairs,
+    }
+    if network.family == "hypercube":
+        document["efficient"] = network.regular or parker.efficient(network)
+    return document
+
+
+def _summary(proof: Proof, document: dict[str, Any]) -> dict[str, Any]:
+    network = proof.routing.network
+    facts = {
+        "network": printable(network.name),
+        "routing": printable(proof.routing.name),
+        "VCs": proof.routing.vcs,
+        "deadlock_free": proof.deadlock_free,
+        "unreachable_pairs": len(proof.unreachable),
+        "stretch": f"{proof.stretch.mean:.3f} in all, {proof.stretch.worst:.3g} at worst",
+    }
+    if proof.busiest:
+        link, pairs = proof.busiest
+        facts["busiest_link"] = f"{link_name(network, link)}, {pairs:,} pair{'s' * (pairs > 1)}"
+    return facts | {key: document[key] for key in document.keys() & {"efficient"}}
+
+
+def _matrices(network: Network) -> dict[str, list[list[int | None]]]:
+    lengths = parker.path_lengths(network).tolist()
+    return {
+        "path_lengths": [
+            [int(hops) if isfinite(hops) else None for hops in row] for row in lengths
+        ],
+        "closure": parker.closure(network).astype(int).tolist(),
+    }
+
+
+def _missing(proof: Proof) -> str:
+    network, names = proof.routing.network, proof.routing.network.endpoint_names
+    pairs = ", ".join(first_few([f"{names[a]} to {names[b]}" for a, b in proof.unreachable]))
+    parts = f"; {network.name} has {describe_parts(network)}" if len(network.parts) > 1 else ""
+    return printable(f"{proof.routing.name} routing has no route from {pairs}") + parts
