@@ -128,6 +128,7 @@ class Random(wiring.Component):
             ]
             seen = [port for port in writes if rng.random() < 0.6]
             now, later = memory.read_port(domain="comb"), memory.read_port(transparent_for=seen)
+            later.data.reset_less = True  # as in Verilog; Amaranth's simulator would clear it
             m.d.comb += now.addr.eq(pick())
             pool += [now.data, later.data] * 2
             ports.append((later, writes, depth))

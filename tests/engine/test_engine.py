@@ -1,5 +1,7 @@
 """The engine's interface, and what it refuses."""
 
+import signal
+
 import numpy as np
 import pytest
 from amaranth.hdl import Assert, Cat, ClockSignal, Instance, Module, Signal
@@ -219,3 +221,31 @@ def test_registers_may_swap(tier):
 
     engine = Engine([Tile(body, a=Out(8, init=1), b=Out(8, init=2))], [0], [])
     assert engine.play({}, ["a"], cycles=3)["a"].tolist() == [[2], [1], [2]]
+
+
+def test_bits_that_share_a_byte_with_a_wired_input_may_be_wired():
+    def body(m, t):
+        both = Signal(8)
+        m.d.comb += [both.eq(Cat(t.d, t.count) ^ t.key), t.q.eq(both[4:]), t.seen.eq(both[:4])]
+        m.d.sync += t.count.eq(t.count + 1)
+
+    tile = Tile(body, d=In(4), key=In(8), count=Out(4), q=Out(4), seen=Out(4))
+    engine = Engine([tile], [0, 0], [Wire(0, "q", 1, "d")])
+    engine.set("key", 0x81)
+    engine.step(3)
+    assert engine.get("seen").tolist() == [1, 3 ^ 8 ^ 1]
+
+
+def test_a_signal_ends_a_long_run():
+    def interrupt(*_):
+        raise TimeoutError
+
+    engine = Engine([counter()], [0], [])
+    before = signal.signal(signal.SIGVTALRM, interrupt)
+    signal.setitimer(signal.ITIMER_VIRTUAL, 0.2)
+    try:
+        with pytest.raises(TimeoutError):
+            engine.step(10**10)
+    finally:
+        signal.signal(signal.SIGVTALRM, before)
+    assert engine.cycle < 10**10

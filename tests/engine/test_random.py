@@ -6,7 +6,7 @@ from functools import cache
 import pytest
 
 from engine.circuits import Random, reference, word
-from wormcast_sim.engine import Engine, Wire
+from wormcast_sim.engine import Engine, Wire, llvm, runtime
 
 CYCLES = 24
 
@@ -53,3 +53,30 @@ def test_random_networks(tiles, kinds, tier):
 @pytest.mark.parametrize("seed", range(200, 400))
 def test_many_random_circuits(seed, tier):
     compare(seed, tiles=3, kinds=2, size=40)
+
+
+def test_without_vector_extensions(tier, monkeypatch):
+    triple = llvm.host()[0]
+    monkeypatch.setattr(llvm, "host", lambda: (triple, "generic", ""))
+    monkeypatch.setattr(runtime, "_library", cache(lambda: llvm.Library(runtime.text())))
+    for seed in range(3):
+        compare(seed, tiles=2, kinds=1, size=40)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_idle_inputs_and_reset(seed, tier):
+    """Compiled code leaves out the logic of inputs that are 0, until they are not."""
+    rng, tile = random.Random(seed), Random(seed)
+    busy = [[name for name in tile.ins if rng.random() < 0.5] for _ in range(4)]
+    inputs = {
+        name: [[word(rng, 130) * (name in names)] for names in busy for _ in range(5)]
+        for name in tile.ins
+    }
+    outputs, resets = list(tile.outs), [cycle == 12 for cycle in range(20)]
+    expected = reference([tile], [], inputs | {"reset": resets}, outputs, 20)
+    engine = Engine([Random(seed)], [0], [])
+    for cycle, reset in enumerate(resets):
+        for name, values in inputs.items():
+            engine.set(name, values[cycle])
+        engine.reset() if reset else engine.step()
+        assert [engine.get(name)[0] for name in outputs] == [expected[n][cycle][0] for n in outputs]

@@ -9,9 +9,11 @@ from typing import Any
 import numpy as np
 
 from wormcast.devices.base import Device, Span
+from wormcast.errors import InputError
 from wormcast.hardware import Hardware
 from wormcast_hdl.codec import Codec
 from wormcast_hdl.registers import READ_LATENCY, SETTLE, address_layout, register_map
+from wormcast_sim.engine import EngineError
 from wormcast_sim.network import network_engine
 
 #: Cycles times tiles that are laid out in memory at once.
@@ -23,7 +25,10 @@ class EngineDevice(Device):
 
     def __init__(self, hardware: Hardware, vcd: Path | None = None) -> None:
         self.hardware = hardware
-        self.engine = network_engine(hardware.params, hardware.network.nodes, vcd)
+        try:
+            self.engine = network_engine(hardware.params, hardware.network.nodes, vcd)
+        except (EngineError, MemoryError) as error:
+            raise InputError(f"the engine cannot hold this hardware: {error}") from error
         self.engine.set("bus__tile", np.arange(self.engine.tiles) % hardware.config.routers)
         self._address = Codec(address_layout(hardware.config))
 

@@ -1,5 +1,6 @@
 """All the tiles of one kind: their state, and the code for each phase of their cycle."""
 
+from collections import Counter
 from collections.abc import Iterable
 
 import numpy as np
@@ -15,7 +16,16 @@ from .runtime import Call
 WORTH_COMPILING = 80_000
 """Frames times cycles that take as long to interpret as a circuit of any size takes to compile."""
 
+WORTH_RECOMPILING = 30 * WORTH_COMPILING
+"""The same for code that is compiled already, and would only lose some idle logic."""
+
 Ports = tuple[str, ...]
+
+Phase = Ports | None
+"""The outputs to bring up to date, or None for the clock edge."""
+
+Variant = frozenset[str] | None
+"""The inputs that compiled code takes to be 0, or None for the interpreter."""
 
 
 class Bank:
@@ -30,16 +40,17 @@ class Bank:
         self.groups = -(-len(tiles) // LANES)
         self.lane, self.group = np.divmod(np.arange(len(tiles)), self.groups)
         slots = circuit.slots | 1  # an odd stride spreads the frames over the cache's sets
+        if slots * LANES >= 1 << 31:
+            raise EngineError(f"a tile has {slots >> 20} MiB of state; the engine takes under 64")
         self.frames = runtime.aligned(self.groups * slots).reshape(self.groups, slots, LANES)
         self.frames[:, list(circuit.init)] = np.array([*circuit.init.values()], np.uint8)[:, None]
         self._base, self._stride = int(self.frames.ctypes.data), slots * LANES
         self.wired_inputs: set[str] = set()
         self.wired_outputs: Ports = ()
-        self._interpreted: dict[Ports | None, Interpreted] = {}
-        self._compiled: dict[Ports | None, Compiled] = {}
-        self._assumed_zero: frozenset[str] | None = None
-        self.interpreted_cycles = 0
-        self._zero: set[str] = set()
+        self._code: dict[tuple[Phase, Variant], Interpreted | Compiled] = {}
+        self._variants: list[frozenset[str]] = []
+        self._zero: frozenset[str] = frozenset()
+        self._cycles: Counter[frozenset[str]] = Counter()
 
     def address(self, group: int, slot: int = 0) -> int:
         return self._base + group * self._stride + slot * LANES
@@ -80,52 +91,41 @@ class Bank:
     def _slots(self, names: Iterable[str]) -> set[int]:
         return {slot for name in names for slot in self.ports[name].slots}
 
-    # A phase is the outputs that it brings up to date, or None for the clock edge.
+    def note(self, name: str, varying: bool = False) -> None:
+        """Take note that an input has been written, or is about to be in every cycle."""
+        if varying or name in self.wired_inputs or self.frames[:, self.ports[name].slots].any():
+            self._zero -= {name}
+        else:
+            self._zero |= {name}
 
-    def calls(self, phase: Ports | None, compiled: bool) -> list[Call]:
-        circuit = self.circuit
+    def count(self, cycles: int) -> None:
+        self._cycles[self._zero] += cycles
+
+    def choose(self, expected: int) -> Variant:
+        """The code for the inputs as they are, with `expected` cycles known to be coming.
+
+        New code is made once going without it would have cost as much as making it.
+        """
+        best = max((each for each in self._variants if each <= self._zero), key=len, default=None)
+        price = WORTH_COMPILING if best is None else WORTH_RECOMPILING
+        if best != self._zero and (self._cycles[self._zero] + expected) * self.groups >= price:
+            self._variants.append(best := self._zero)
+        return best
+
+    def calls(self, phase: Phase, variant: Variant) -> list[Call]:
+        outputs = self.circuit.outputs
         if phase is not None:
-            phase = tuple(n for n in phase if n in circuit.outputs and circuit.outputs[n].stores)
+            phase = tuple(name for name in phase if name in outputs and outputs[name].stores)
             if not phase:
                 return []
-        if compiled and phase not in self._compiled:
-            graph, new = circuit.graph.specialised(frozenset(self._slots(self._assumed_zero or ())))
-            roots = program.changing(graph, [new[root] for root in self._roots(phase)])
-            self._compiled[phase] = Compiled(graph, roots)
-        elif not compiled and phase not in self._interpreted:
-            roots = program.changing(circuit.graph, self._roots(phase))
-            self._interpreted[phase] = Interpreted(circuit.graph, roots)
-        code = self._compiled[phase] if compiled else self._interpreted[phase]
-        return [Call(code.function, self._base, code.table, self.groups, self._stride, code)]
-
-    def _roots(self, phase: Ports | None) -> list[int]:
-        outputs = self.circuit.outputs
-        stores = [store for name in phase or outputs for store in outputs[name].stores]
-        if phase:
-            return stores
-        return program.live(self.circuit.graph, self.circuit.edge, stores, self._slots(outputs))
-
-    def note(self, name: str) -> None:
-        """Take note that an input has been written."""
-        if name in self.wired_inputs or self.frames[:, self.ports[name].slots].any():
-            self._zero.discard(name)
-        else:
-            self._zero.add(name)
-
-    def prepare(self, expected: int, varying: Iterable[str]) -> frozenset[str] | None:
-        """Choose code, with `expected` cycles known to be coming: None to interpret them.
-
-        Code is compiled once interpreting would have cost as much. It assumes that the inputs
-        that are 0 on every tile, which are returned, stay so, and is set aside while one is not.
-        """
-        idle = self._zero - set(varying)
-        if self._assumed_zero is not None and self._assumed_zero <= idle:
-            return self._assumed_zero
-        if (self.interpreted_cycles + expected) * self.groups < WORTH_COMPILING:
-            return None
-        self._assumed_zero = frozenset(
-            idle if self._assumed_zero is None else idle & self._assumed_zero
-        )
-        self.interpreted_cycles = 0
-        self._compiled.clear()
-        return self._assumed_zero
+        if (phase, variant) not in self._code:
+            graph = self.circuit.graph
+            roots = [store for name in phase or outputs for store in outputs[name].stores]
+            if phase is None:
+                roots = program.live(graph, self.circuit.edge, roots, self._slots(outputs))
+            if variant is not None:
+                graph, roots = program.specialised(graph, roots, self._slots(variant))
+            make = Interpreted if variant is None else Compiled
+            self._code[phase, variant] = make(graph, program.changing(graph, roots))
+        code = self._code[phase, variant]
+        return [Call(code.function, self._base, code.table, self.groups, self._stride)]

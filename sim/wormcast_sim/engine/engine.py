@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 
 from . import runtime
-from .bank import Bank, Ports
+from .bank import Bank, Ports, Variant
 from .circuit import Port
 from .lower import lower
 from .netlist import RESET, EngineError, elaborate
@@ -73,6 +73,7 @@ class Engine:
         self._hint = cycles_hint or 0
         self._slice = max(1, _SLICE // sum(bank.groups for bank in self._banks))
         self._cycles: dict[tuple[Any, ...], Cycle] = {}
+        self._every_port = tuple({name: 0 for bank in self._banks for name in bank.ports})
         self._waveform = None
         if vcd is not None:
             names = names or [f"tile{tile}" for tile in range(self.tiles)]
@@ -142,6 +143,7 @@ class Engine:
                     data = bank.spread(encode(array[:, bank.tiles], found))
                 else:
                     data = encode(array.reshape(cycles), found)[:, None, :, None]
+                bank.note(port, varying=True)
                 first = found.slots[0] if found.slots else 0
                 feeds.append((bank.frames[:, first : first + len(found.slots)], data))
         for port in outputs:
@@ -150,14 +152,14 @@ class Engine:
                 for bank, found in self._having(port)
             ]
         taps = [(b.frames, np.array(p.slots, int), t) for ts in traces.values() for b, p, t in ts]
-        code = tuple(bank.prepare(cycles, arrays) for bank in self._banks)
+        code = self._choose(cycles)
         step, settle = self._cycle((), code), self._cycle(tuple(outputs), code, edge=False)
         try:
             for cycle in range(cycles):
                 for slots, data in feeds:
                     slots[...] = data[cycle]
                 self._sample()
-                self._count(step(), code)
+                self._count(step())
                 settle()
                 for frames, wanted, trace in taps:
                     trace[cycle] = frames[:, wanted]
@@ -185,53 +187,51 @@ class Engine:
             merged[..., bank.tiles] = values
         return merged
 
-    def _count(self, cycles: int, code: tuple[Any, ...]) -> None:
+    def _count(self, cycles: int) -> None:
         self.cycle += cycles
-        for bank, chosen in zip(self._banks, code, strict=True):
-            if chosen is None:
-                bank.interpreted_cycles += cycles
+        for bank in self._banks:
+            bank.count(cycles)
 
     def _sample(self) -> None:
         if self._waveform:
-            self._cycle(tuple(name for bank in self._banks for name in bank.ports), edge=False)()
+            self._cycle(self._every_port, edge=False)()
             self._waveform.sample()
 
     def _advance(self, limit: int, until: str | None) -> int:
         start, watched = self.cycle, (until,) if until else ()
         while (left := start + limit - self.cycle) > 0:
-            cycles = 1 if self._waveform else min(left, self._slice)
+            if self._waveform and until and not self._cycle(watched, edge=False, stop=True)():
+                break
+            self._sample()
             hinted = self._hint - self.cycle if left > _SHORT else 0
-            expected = max(hinted, 0 if until else left)
-            code = tuple(bank.prepare(expected, ()) for bank in self._banks)
-            if self._waveform and not (until and not self._cycle(watched, edge=False, stop=True)()):
-                self._sample()
-            done = self._cycle(watched, code, stop=bool(until))(cycles)
-            self._count(done, code)
+            code = self._choose(max(hinted, 0 if until else left))
+            cycles = 1 if self._waveform else min(left, self._slice)
+            self._count(done := self._cycle(watched, code, stop=bool(until))(cycles))
             if done < cycles:
                 break
         return self.cycle - start
 
+    def _choose(self, expected: int) -> tuple[Variant, ...]:
+        return tuple(bank.choose(expected) for bank in self._banks)
+
     def _cycle(
-        self, watched: Ports, code: tuple[Any, ...] = (), edge: bool = True, stop: bool = False
+        self, watched: Ports, code: tuple[Variant, ...] = (), edge: bool = True, stop: bool = False
     ) -> Cycle:
         """Carry the wires, settle `watched`, `stop` if that is high, and take the clock `edge`."""
         key = watched, code, edge, stop
         if key not in self._cycles:
-            banks = [
-                (bank, bool(code) and code[n] is not None) for n, bank in enumerate(self._banks)
-            ]
+            banks = list(zip(self._banks, code or [None] * len(self._banks), strict=True))
             calls: list[Call] = []
             with _no_collection():
                 if edge or any(bank.follows_wires(watched) for bank in self._banks):
-                    calls += [
-                        c for bank, fast in banks for c in bank.calls(bank.wired_outputs, fast)
-                    ]
+                    for bank, variant in banks:
+                        calls += bank.calls(bank.wired_outputs, variant)
                     calls += self._move
-                calls += [call for bank, fast in banks for call in bank.calls(watched, fast)]
+                calls += [call for bank, variant in banks for call in bank.calls(watched, variant)]
                 if stop:
                     calls.append(self._all_high(watched[0]))
                 if edge:
-                    calls += [call for bank, fast in banks for call in bank.calls(None, fast)]
+                    calls += [call for bank, variant in banks for call in bank.calls(None, variant)]
             self._cycles[key] = Cycle(calls)
         return self._cycles[key]
 

@@ -112,22 +112,3 @@ class Graph:
             elif name == "add":
                 ones = (1 << (x + y).bit_length()) - 1 & TRUE
         return self.add((name, None, a, b), is_mask, ones) if ones else 0
-
-    def specialised(self, zeros: frozenset[int]) -> tuple["Graph", list[int]]:
-        """The graph when the slots in `zeros` hold 0, and what each node has become."""
-        graph, new = Graph(), list(range(CONSTANTS))
-        for index in range(CONSTANTS, len(self.nodes)):
-            name, detail, *operands = self.nodes[index]
-            operands = [new[each] for each in operands]
-            if name == "mux":
-                new.append(graph.mux(*operands))
-            elif detail is None:
-                new.append(graph.op("below" if name == "less" else name, *operands))
-            elif name == "load" and detail in zeros:
-                new.append(0)
-            elif name == "write" and graph.nodes[operands[0]][2] == 0:
-                new.append(operands[-1])  # never enabled: only the write before it is left
-            else:
-                node = (name, detail, *operands)
-                new.append(graph.add(node, self.is_mask[index], self.ones[index]))
-        return graph, new

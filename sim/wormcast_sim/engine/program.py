@@ -1,4 +1,4 @@
-"""Which nodes a phase of the cycle needs, and in what order."""
+"""Passes over a graph: what a phase of the cycle needs, and what depends on what."""
 
 from collections.abc import Iterable
 
@@ -19,6 +19,25 @@ def ordered(graph: Graph, roots: Iterable[int]) -> list[int]:
             stack.append(~node)
             stack += nodes[node][:1:-1]
     return order
+
+
+def specialised(graph: Graph, roots: list[int], zeros: set[int]) -> tuple[Graph, list[int]]:
+    """The graph and its roots, simplified for when the slots in `zeros` hold 0."""
+    simpler, new = Graph(), list(range(len(graph.nodes)))
+    for node in sorted(ordered(graph, roots)):
+        name, detail = graph.nodes[node][:2]
+        operands = [new[each] for each in graph.nodes[node][2:]]
+        if name == "mux":
+            new[node] = simpler.mux(*operands)
+        elif detail is None:
+            new[node] = simpler.op("below" if name == "less" else name, *operands)
+        elif name == "load" and detail in zeros:
+            new[node] = 0
+        elif name == "write" and simpler.nodes[operands[0]][2] == 0:
+            new[node] = operands[-1]  # never enabled: only the write before it is left
+        else:
+            new[node] = simpler.add((name, detail, *operands), graph.is_mask[node])
+    return simpler, [new[root] for root in roots]
 
 
 def changing(graph: Graph, roots: Iterable[int]) -> list[int]:

@@ -1,0 +1,23 @@
+"""Whole networks on the engine."""
+
+import networkx as nx
+import pytest
+
+import wormcast as wc
+from wormcast.devices import engine
+
+
+@pytest.mark.parametrize("cells", [1, 40])
+def test_the_bus_may_be_driven_in_pieces(cells, monkeypatch):
+    monkeypatch.setattr(engine, "_CELLS", cells)
+    result = wc.run(wc.plan("mesh:2x3", wc.Poll(flits=3), width=70))
+    assert result.data_ok
+    assert result.measured_cycles == result.predicted_cycles
+
+
+def test_tiles_of_several_kinds_work_together(tier):
+    graph = nx.path_graph(70)
+    graph.add_edges_from([(30, 2), (30, 10), (30, 50), (40, 60)])
+    result = wc.run(wc.plan(graph, wc.Multicast(root=30, to=[0, 20, 69], flits=2)))
+    assert result.data_ok
+    assert result.measured_cycles == result.predicted_cycles
