@@ -48,5 +48,5 @@ def _possible(config: Config, source: Channel, target: Channel) -> bool:
 
 
 def _role(config: Config, port: int) -> int:
-    """Lanes talk to their like: those of joins and sequencers to each other, and the others to their twins."""
+    """A lane talks to its twins. Those of joins and sequencers all talk to each other."""
     return min((port - config.slots) % config.lanes, config.first_join_lane)

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from wormcast import devices, planner, stall
+from wormcast import devices, limits, planner, stall
 from wormcast.collectives.base import Collective
 from wormcast.devices.base import Device, Span
 from wormcast.errors import CheckError, InputError
@@ -39,6 +39,7 @@ def run(
     if not isinstance(schedule, Schedule):
         raise InputError(f"expected a schedule from wormcast.plan or wormcast.load: {schedule!r}")
     check(schedule)
+    seed = limits.within("seed", seed, 2**63, least=0)
     network = schedule.network
     words = schedule.task.sample(network, seed) if data is None else to_words(data, schedule)
     if isinstance(device, Device):

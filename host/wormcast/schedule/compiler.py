@@ -167,7 +167,7 @@ def _routes(
     if circuits:
         trees = [[(*hop[:3], routing.vcs) for hop in tree] for tree in trees]
     elif shared:
-        trees = protect(routing.network, [[hop[:3] for hop in tree] for tree in trees])[1]
+        trees = protect(routing, [[hop[:3] for hop in tree] for tree in trees])[1]
     first: dict[int | None, int] = {None: 0}
     for index, tree in zip(reversed(labelled), reversed(trees), strict=True):
         send, source = sends[index], sends[index].transfer.source

@@ -1,0 +1,84 @@
+"""`run`, `plan`, `compare` and `verilog`, as a shell sees them."""
+
+import json
+
+import numpy as np
+import pytest
+
+from wormcast.cli import main
+
+
+@pytest.fixture
+def wormcast(capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def call(line, status=0):
+        assert main(line.split()) == status
+        out, err = capsys.readouterr()
+        return err if status else json.loads(out) if "--json" in line else out
+
+    return call
+
+
+def test_run_prints_one_json_document(wormcast):
+    expected = {"algorithm": "flow", "device": "engine", "bound_steps": 18, "steps": 18}
+    expected |= {"predicted_cycles": 22, "measured_cycles": 22, "data_ok": True}
+    assert wormcast("run mesh:8x8 poll --root x3y3 --json").items() >= expected.items()
+
+
+def test_compare_sets_the_algorithms_side_by_side(wormcast):
+    runs = wormcast("compare mesh:3x3 multicast --to 1,5,7-8 --flits 4 --json")["runs"]
+    assert runs[0]["algorithm"] == "tree" and "adoc" in [run["algorithm"] for run in runs]
+    assert "measured (cycles)" in wormcast("compare line:3 poll")
+
+
+def test_a_saved_schedule_runs_on_a_users_data(wormcast, tmp_path):
+    data = np.arange(8, dtype=np.int16).reshape(4, 2) - 3
+    np.save("in.npy", data)
+    wormcast("plan mesh:2x2 multicast --root 3 --flits 2 -o plan.json")
+    assert wormcast("run plan.json --data in.npy --save out --json")["data_ok"]
+    assert np.array_equal(np.load("out"), data[[3] * 4])
+    assert "has its own --width" in wormcast("run plan.json --width 8", 2)
+
+
+def test_an_edited_schedule_is_checked_again(wormcast, tmp_path):
+    saved = wormcast("plan line:3 poll --json")
+    for hop in saved["transfers"][-1]["hops"]:
+        hop[0] -= 1
+    (tmp_path / "edited.json").write_text(json.dumps(saved))
+    assert "transfer 2" in wormcast("run edited.json", 1)
+
+
+def test_an_unsafe_routing_writes_no_verilog(wormcast, tmp_path):
+    assert "deadlock" in wormcast("verilog ring:8 --routing shortest --vcs 1 -o out", 1)
+    assert not list(tmp_path.iterdir())
+    wormcast("verilog line:2 --name pair -o out")
+    assert "module pair(" in (tmp_path / "out/pair.v").read_text()
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("rn mesh:2x2 poll", "did you mean 'run'"),
+        ("run mseh:2x2 poll", "did you mean 'mesh'"),
+        ("run mesh:2x2 pol", "did you mean 'poll'"),
+        ("run mesh:2x2 poll --flit 3", "did you mean '--flits'"),
+        ("run mesh:2x2 poll --device enigne", "did you mean 'engine'"),
+        ("run mesh:2x2", "name a collective"),
+        ("run mesh:3x3 poll --root 15", "0 to 8"),
+        ("run mesh:2x2 poll --flits 0", "flits must be from 1"),
+        ("run mesh:2x2 poll --flits many", "--flits"),
+        ("run mesh:2x2 poll --depth 1", "depth must be from 2"),
+        ("run mesh:2x2 poll --seed -1", "seed must be from 0"),
+        ("run mesh:2x2 poll --algorithm best", "choose from flow"),
+        ("run mesh:2x2 poll --data absent.npy", "absent.npy"),
+        ("run line:3 poll --fail-nodes 1", "part"),
+    ],
+)
+def test_bad_input_exits_with_2_and_names_the_cause(wormcast, line, message):
+    assert message in wormcast(line, 2)
+
+
+def test_a_data_file_is_never_unpickled(wormcast):
+    np.save("objects.npy", np.array([{}] * 4, object))
+    assert "not a .npy file of numbers" in wormcast("run mesh:2x2 poll --data objects.npy", 2)
