@@ -1,6 +1,8 @@
 """From a network and a collective to a checked schedule."""
 
-from collections.abc import Callable
+import gc
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from wormcast import limits, topology
@@ -9,6 +11,18 @@ from wormcast.collectives.base import Collective
 from wormcast.errors import InputError
 from wormcast.schedule.checker import check
 from wormcast.schedule.model import Schedule
+
+
+@contextmanager
+def uncollected() -> Iterator[None]:
+    """Pause the cycle collector, which would walk a large schedule's hops again and again."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
 
 def plan(
@@ -24,15 +38,16 @@ def plan(
     `network` and the hardware options are those of `wormcast.network`. A higher `effort` lets
     the algorithms that search do so for longer. The same arguments give the same schedule.
     """
-    choices = algorithms(network, collective, effort=effort, **hardware_options)
-    name = next(iter(choices)) if algorithm is None else algorithm
-    if name not in choices:
-        raise InputError(
-            f"no algorithm {name!r} applies to this collective on this network:"
-            f" choose from {', '.join(choices)}"
-        )
-    schedule = choices[name]()
-    check(schedule)
+    with uncollected():
+        choices = algorithms(network, collective, effort=effort, **hardware_options)
+        name = next(iter(choices)) if algorithm is None else algorithm
+        if name not in choices:
+            raise InputError(
+                f"no algorithm {name!r} applies to this collective on this network:"
+                f" choose from {', '.join(choices)}"
+            )
+        schedule = choices[name]()
+        check(schedule)
     return schedule
 
 

@@ -23,27 +23,43 @@ def flow(station: Station, effort: int) -> tuple[Plan, int]:
     the links that the query is on. Longer responses take the best of a tree, these paths, and
     the paths that need the fewest rounds of whole responses.
     """
-    query, bound, flits = station.query, station.bound, station.task.flits
+    bound, flits = station.bound, station.task.flits
     plans = []
     if flits > 1 or len(station.polled) > _LARGE or not station.polled:
         plans.append(polling(station, best_tree(station, effort)))
+        if station.end(plans[0]) > bound:
+            bound = max(bound, _likely_cuts(station, plans[0]))
         if station.end(plans[0]) == bound:
             return plans[0], bound
     if flits == 1:
-        return _exact(station, effort)
+        return _exact(station, bound, effort)
+    query = station.query
     problem = _problem(station, query)
-    everyone = list(problem.supply)
-    for variant, key in ((problem, "arrival"), (_in_rounds(station, problem), "step")):
-        responses, _, cut = _quickest(station, variant, variant.cut_bound(everyone), {})
-        bound = max(bound, problem.cut_bound(cut or everyone, flits) - 1)
-        order = sorted(responses, key=attrgetter(key))
+    rounds = _in_rounds(station, problem)
+    short, _, cut = _quickest(station, problem, problem.cut_bound([*problem.supply]), query)
+    whole, _, narrow = _quickest(station, rounds, rounds.cut_bound([*problem.supply]), ())
+    for order in (sorted(short, key=attrgetter("arrival")), sorted(whole, key=attrgetter("step"))):
         plans.append(Plan(query, station.queue(query, ((r.endpoint, r.path) for r in order))))
-    return min(plans, key=station.end), bound
+    bounds = [problem.cut_bound(routers, flits) - 1 for routers in (cut, narrow) if routers]
+    return min(plans, key=station.end), max([bound, *bounds])
 
 
-def _exact(station: Station, effort: int) -> tuple[Plan, int]:
+def _likely_cuts(station: Station, plan: Plan) -> int:
+    """The bound from the routers beyond a few distances, and from a tree's slowest subtree."""
+    problem, routers = _problem(station, station.query), station.network.endpoints
+    last = max(plan.responses, key=attrgetter("arrival")).path[-1:]
+    slowest = {routers[r.endpoint] for r in plan.responses if r.path[-1:] == last}
+    cuts = (
+        [router for router in among if station.back[router] >= far]
+        for among in (problem.supply, slowest)
+        for far in (0, 2, 3, 4, 6, 8, 12)
+    )
+    return max(problem.cut_bound(cut, station.task.flits) for cut in cuts if cut) - 1
+
+
+def _exact(station: Station, least: int, effort: int) -> tuple[Plan, int]:
     """The cuts leave the query out. If it is what costs a step, try others, or prove none helps."""
-    plan, bound = _behind(station, station.query, station.bound)
+    plan, bound = _behind(station, station.query, least)
     while (steps := station.end(plan)) > bound:
         query, impossible = query_within(station, steps - 1, effort)
         if impossible:
@@ -56,9 +72,7 @@ def _exact(station: Station, effort: int) -> tuple[Plan, int]:
 
 def _behind(station: Station, query: Sequence[Link], least: int) -> tuple[Plan, int]:
     """The quickest responses to a given query, and the bound that their cuts prove."""
-    asked, taken = station.asked(query), set(query)
-    busy = {arc: asked[x.source] for arc, x in enumerate(station.network.links) if x in taken}
-    responses, horizon, _ = _quickest(station, _problem(station, query), least + 1, busy)
+    responses, horizon, _ = _quickest(station, _problem(station, query), least + 1, query)
     return Plan(query, responses), horizon - 1
 
 
@@ -92,13 +106,15 @@ def _in_rounds(station: Station, problem: Problem) -> Problem:
 
 
 def _quickest(
-    station: Station, problem: Problem, horizon: int, busy: dict[int, int]
+    station: Station, problem: Problem, horizon: int, query: Sequence[Link]
 ) -> tuple[list[Response], int, list[int]]:
     """Responses for the least horizon from `horizon` on, the bound on it, and the cut behind that.
 
     Each flow that falls short shows a cut, and the cut shows how much longer it will take.
     """
     links, bound, critical = station.network.links, horizon, list[int]()
+    asked, taken = station.asked(query), set(query)
+    busy = {arc: asked[link.source] for arc, link in enumerate(links) if link in taken}
     while True:
         attempt = Flow(problem, horizon, busy)
         if cut := attempt.fill():

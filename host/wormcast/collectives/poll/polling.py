@@ -43,12 +43,16 @@ def polling(station: Station, up: Tree) -> Plan:
 
 def _gather(station: Station, up: Tree, query: Sequence[Link], start: int) -> list[Response]:
     paths: dict[int, tuple[Link, ...]] = {station.router: ()}
-    depth = {station.router: 0}
+    routers, asked, taken = station.network.endpoints, station.asked(query), set(query)
+    # For each router: its depth, and the first arrival that keeps behind the query on the way.
+    depth, behind = {station.router: 0}, {station.router: 0}
     for router, link in up.items():
         paths[router] = (link, *paths[link.target])
         depth[router] = depth[link.target] + link.latency
-    routers, asked = station.network.endpoints, station.asked(query)
-    order = sorted(station.polled, key=lambda e: max(start, asked[routers[e]]) + depth[routers[e]])
+        wait = asked[router] + 1 + depth[router] if link in taken else 0
+        behind[router] = max(behind[link.target], wait)
+    first = {r: max(max(start, asked[r]) + depth[r], behind[r]) for r in station.routers}
+    order = sorted(station.polled, key=lambda endpoint: first[routers[endpoint]])
     # With few lanes, the subtrees take turns in the order in which each alone would deliver.
     if station.lanes < len(station.network.incoming[station.router]):
         alone = station.queue(query, ((e, paths[routers[e]]) for e in order), start, len(order))
