@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from wormcast.collectives.broadcast import Broadcast as Broadcast
     from wormcast.collectives.exchange.allgather import AllGather as AllGather
     from wormcast.collectives.exchange.flows import Flow as Flow
     from wormcast.collectives.exchange.flows import Flows as Flows
@@ -13,6 +14,10 @@ if TYPE_CHECKING:
     from wormcast.collectives.exchange.pairs import Scatter as Scatter
     from wormcast.collectives.multicast import Multicast as Multicast
     from wormcast.collectives.poll import Poll as Poll
+    from wormcast.collectives.reduction import AllReduce as AllReduce
+    from wormcast.collectives.reduction import Barrier as Barrier
+    from wormcast.collectives.reduction import Reduce as Reduce
+    from wormcast.collectives.reduction import ReduceScatter as ReduceScatter
     from wormcast.errors import CheckError as CheckError
     from wormcast.errors import InputError as InputError
     from wormcast.export import verilog as verilog
@@ -35,6 +40,11 @@ _EXPORTS = {
     "Permute": "collectives.exchange.pairs",
     "Scatter": "collectives.exchange.pairs",
     "Multicast": "collectives.multicast",
+    "Broadcast": "collectives.broadcast",
+    "Reduce": "collectives.reduction",
+    "AllReduce": "collectives.reduction",
+    "ReduceScatter": "collectives.reduction",
+    "Barrier": "collectives.reduction",
     "Poll": "collectives.poll",
     "Schedule": "schedule.model",
     "load": "schedule.saved",

@@ -14,6 +14,11 @@ if TYPE_CHECKING:
 COLLECTIVES = {
     "poll": ("poll", "Poll"),
     "multicast": ("multicast", "Multicast"),
+    "broadcast": ("broadcast", "Broadcast"),
+    "reduce": ("reduction", "Reduce"),
+    "allreduce": ("reduction", "AllReduce"),
+    "reducescatter": ("reduction", "ReduceScatter"),
+    "barrier": ("reduction", "Barrier"),
     "gather": ("exchange.pairs", "Gather"),
     "scatter": ("exchange.pairs", "Scatter"),
     "allgather": ("exchange.allgather", "AllGather"),

@@ -1,0 +1,198 @@
+"""Reduce, allreduce, reducescatter and barrier, which combine something from every member."""
+
+from abc import abstractmethod
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import partial, reduce
+from typing import ClassVar, NamedTuple, Self, cast
+
+from wormcast import limits
+from wormcast.collectives.base import Collective, Rooted, Words
+from wormcast.collectives.exchange.members import stacked
+from wormcast.collectives.reduction import textbook, trees
+from wormcast.collectives.reduction.bounds import bound
+from wormcast.collectives.reduction.problem import Piece, Problem
+from wormcast.collectives.reduction.waits import require_waits
+from wormcast.errors import InputError, unknown
+from wormcast.schedule.dataflow import combine
+from wormcast.schedule.model import Op, Schedule
+from wormcast.topology.network import Network, Nodes
+
+OPS = ("sum", "min", "max", "and", "or", "xor")
+
+
+class Algorithm(NamedTuple):
+    plan: Callable[[Problem], Schedule]
+    #: The cycles that it will take, given those of a stop. Given 0, the steps.
+    estimate: Callable[[Problem, int], float]
+    applies: Callable[[Problem], bool] = lambda problem: problem.mutual
+
+
+_ALGORITHMS = {
+    "trees": Algorithm(trees.trees, trees.trees_estimate, lambda problem: True),
+    "ring": Algorithm(textbook.ring, textbook.ring_estimate),
+    "recursive-doubling": Algorithm(textbook.recursive_doubling, textbook.doubling_estimate),
+}
+
+
+class _Combining(Collective):
+    """A collective that is a `Problem`."""
+
+    known: ClassVar[dict[str, Algorithm]] = _ALGORITHMS
+
+    @abstractmethod
+    def problem(self, network: Network) -> Problem:
+        """Who takes part, and who gets which words."""
+
+    def algorithms(self, network: Network, effort: int) -> dict[str, Callable[[], Schedule]]:
+        problem = replace(self.problem(network), effort=effort)
+        stop = 0 if problem.flits == 1 and problem.ports == "all" else problem.stop
+        usable = {name: known for name, known in self.known.items() if known.applies(problem)}
+        ranked = sorted(usable, key=lambda name: usable[name].estimate(problem, stop))
+        return {name: partial(usable[name].plan, problem) for name in ranked}
+
+    def bound(self, schedule: Schedule) -> int:
+        return bound(self.problem(schedule.network), schedule.ports).steps
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Reducing(_Combining):
+    op: str = field(default="sum", metadata={"help": f"{', '.join(OPS)} (default: sum)"})
+    signed: bool = field(default=False, metadata={"help": "min and max read two's complement"})
+
+    def on(self, network: Network) -> Self:
+        if not isinstance(self.op, str) or self.op not in OPS:
+            raise unknown("op", str(self.op), OPS)
+        if not isinstance(self.signed, bool):
+            raise InputError(f"signed must be true or false, not {self.signed!r}")
+        return self
+
+    @property
+    def operation(self) -> Op:
+        """The op as the lanes know it."""
+        return cast(Op, "s" * (self.signed and self.op in ("min", "max")) + self.op)
+
+    def as_sum(self) -> tuple[Op, Collective]:
+        return self.operation, replace(self, op="sum")
+
+    def reference(self, network: Network, data: Words) -> dict[int, Words]:
+        problem = self.problem(network)
+        op = partial(combine, self.operation, width=network.options.width)
+        words = reduce(op, (data[member].ravel() for member in problem.members))
+        return {
+            target: words[piece.offset : piece.offset + piece.flits]
+            for piece in problem.pieces
+            for target in piece.targets
+        }
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Group(Collective):
+    """A collective among equals."""
+
+    to: Nodes | None = field(
+        default=None, metadata={"help": "the nodes that take part, such as 1,5,9-12 (default: all)"}
+    )
+
+    def on(self, network: Network) -> Self:
+        task = replace(self, to=None if self.to is None else network.endpoint_list(self.to))
+        if not (members := task.members(network)):
+            raise InputError(f"{self.name} needs at least one node")
+        network.require_reachable(members, members)
+        return task
+
+    def members(self, network: Network) -> tuple[int, ...]:
+        """The endpoints that take part, in order."""
+        return network.live if self.to is None else tuple(sorted(network.endpoint_list(self.to)))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reduce(_Reducing, Rooted):
+    """Combine the nodes' blocks, word by word, at the root.
+
+    Data is (endpoints, flits). The result is (flits,), as the root holds it.
+    """
+
+    name = "reduce"
+
+    def on(self, network: Network) -> Self:
+        to = None if self.to is None else network.endpoint_list(self.to)
+        task = replace(super().on(network), root=network.endpoint(self.root), to=to)
+        root, others = task.members(network)
+        network.require_reachable([root, *others], [root])
+        return task
+
+    def problem(self, network: Network) -> Problem:
+        root, others = self.members(network)
+        piece = Piece("", 0, 0, self.flits, (root,))
+        return Problem(network, self, tuple(sorted([root, *others])), [piece], self.operation)
+
+    def result(self, network: Network, data: Words, rows: Mapping[int, Words]) -> Words:
+        return rows[network.endpoint(self.root)]
+
+
+@dataclass(frozen=True, kw_only=True)
+class AllReduce(_Reducing, _Group):
+    """Combine the nodes' blocks, word by word, and give each node the result.
+
+    Data and result are (endpoints, flits). A node that takes no part keeps its row.
+    """
+
+    name = "allreduce"
+    known: ClassVar[dict[str, Algorithm]] = {**_ALGORITHMS}
+
+    def on(self, network: Network) -> Self:
+        return _Group.on(super().on(network), network)
+
+    def problem(self, network: Network) -> Problem:
+        members = self.members(network)
+        piece = Piece("", 0, 0, self.flits, members)
+        return Problem(network, self, members, [piece], self.operation)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReduceScatter(_Reducing, _Group):
+    """Each node has a block for every node, and ends with the combination of those for it.
+
+    Data is (endpoints, members, flits), and the result is (endpoints, flits).
+    """
+
+    name = "reducescatter"
+
+    def on(self, network: Network) -> Self:
+        task = _Group.on(super().on(network), network)
+        pairs = len(task.members(network)) ** 2
+        limits.within(f"the pairs of nodes in {self.name}", pairs, limits.DELIVERIES)
+        return task
+
+    def shape(self, network: Network) -> tuple[int, ...]:
+        return len(network.endpoints), len(self.members(network)), self.flits
+
+    def problem(self, network: Network) -> Problem:
+        members, flits = self.members(network), self.flits
+        pieces = [Piece(f">{m}", rank * flits, 0, flits, (m,)) for rank, m in enumerate(members)]
+        return Problem(network, self, members, pieces, self.operation)
+
+    def result(self, network: Network, data: Words, rows: Mapping[int, Words]) -> Words:
+        return stacked(data, rows, (self.flits,))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Barrier(_Combining, _Group):
+    """No node leaves before all have entered.
+
+    Its signals are one flit long. Data is (endpoints, flits), and stays as it is.
+    """
+
+    name = "barrier"
+
+    def problem(self, network: Network) -> Problem:
+        members = self.members(network)
+        return Problem(network, self, members, [Piece("", 0, 0, 1, members)], None)
+
+    def reference(self, network: Network, data: Words) -> dict[int, Words]:
+        return {}
+
+    def verify(self, schedule: Schedule) -> None:
+        network = schedule.network
+        require_waits(network, self.members(network), schedule.transfers, schedule.outputs)

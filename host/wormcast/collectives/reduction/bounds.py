@@ -1,0 +1,60 @@
+"""Lower bounds on the steps of a reduction that combines two items at a time, in the endpoints.
+
+They hold however the blocks are split, and whichever other endpoints help.
+"""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from wormcast.collectives.reduction.problem import Problem
+from wormcast.collectives.slots.bounds import Bound, strongest
+from wormcast.collectives.slots.table import Ports
+
+
+def bound(problem: Problem, ports: Ports) -> Bound:
+    """The strongest of the bounds, in the `streaming` model: for one flit, that is `all-port`."""
+    if len(problem.members) == 1:
+        return Bound(0, "nothing to send")
+    return strongest(*(_reducing if problem.op else _waiting)(problem, ports))
+
+
+def _waiting(problem: Problem, ports: Ports) -> Iterator[Bound]:
+    """With k lanes, what an endpoint has heard of grows at most k + 1 times in a step."""
+    network, count = problem.network, len(problem.members)
+    yield Bound(int(problem.farthest[0].max()), "the distance between the farthest nodes")
+    lanes, steps = max(network.lanes(e, ports) for e in network.live), 1
+    while (lanes + 1) ** steps < count:
+        steps += 1
+    yield Bound(steps, f"each node hears of {count - 1:,} others, from at most {lanes} a step")
+
+
+def _reducing(problem: Problem, ports: Ports) -> Iterator[Bound]:
+    network, members, flits = problem.network, problem.members, problem.flits
+    names, count, words = network.endpoint_names, len(members), flits * len(problem.pieces)
+    # A word that arrives in step s holds at most 2 ** (s - 1) members' words.
+    levels = (count - 1).bit_length() + 1
+    farthest = dict(zip(members, problem.farthest[0].tolist(), strict=True))
+    for target in (target for piece in problem.pieces for target in piece.targets):
+        reason = f"the distance to node {names[target]}"
+        if farthest[target] < levels:
+            reason = f"{count:,} words are combined two at a time"
+        if queue := (flits - 1) // network.lanes(target, ports):
+            reason += f", and then node {names[target]} stores {flits:,} flits"
+        yield Bound(max(farthest[target], levels) + queue, reason)
+
+    # Each word of a member's data must be read by one of its own sends.
+    slowest = min(members, key=lambda member: network.lanes(member, ports))
+    sending = -(-words // network.lanes(slowest, ports))
+    yield Bound(sending, f"node {names[slowest]} sends {words:,} flits")
+
+    # For each word, one member's is stored as it is, count - 2 partial results, and the result.
+    stores = words * (count - 1 + len(problem.pieces[0].targets))
+    lanes = sum(network.lanes(e, ports) for e in network.live)
+    yield Bound(-(-stores // lanes), f"{stores:,} flits are stored by {lanes:,} lanes")
+
+    # Each router with a member sends each word on, unless it is the only one that needs it.
+    # For all to hear from all takes 2 (n - 1) one-way calls.
+    routers = Counter(network.endpoints[member] for member in members)
+    if crossings := words * (len(routers) - 1) * (1 + problem.to_all):
+        reason = f"{crossings:,} flits share {len(network.links):,} links"
+        yield Bound(-(-crossings // len(network.links)), reason)
