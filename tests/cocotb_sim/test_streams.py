@@ -1,5 +1,6 @@
 """The exported Verilog, under traffic from Python bus models on its stream ports."""
 
+import sys
 from pathlib import Path
 from random import Random
 
@@ -10,6 +11,7 @@ import wormcast as wc
 from wormcast_hdl.arbiter import Arbiter
 from wormcast_hdl.latency import EJECT, INJECT
 from wormcast_sim.cocotb import run_tests
+from wormcast_sim.cocotb.process import call
 
 BENCH = Path(__file__).with_name("streams_bench.py")
 MESH = "mesh:3x2"
@@ -86,3 +88,17 @@ def test_a_router_that_does_not_hold_its_outputs_is_caught(monkeypatch, tmp_path
     monkeypatch.setattr(Arbiter, "elaborate", fixed_priority)
     with pytest.raises(AssertionError, match=r"random_packets.* failed: interleaved"):
         run_tests(wc.verilog("line:3", tmp_path), BENCH, only="random_packets")
+
+
+@pytest.mark.parametrize("options", [{}, {"vcs": 2, "routing": "shortest"}])
+def test_a_plain_verilog_testbench(options, tmp_path):
+    log, verilog = tmp_path / "log", wc.verilog("mesh:2x2", tmp_path, **options)
+    call(["iverilog", "-g2012", BENCH.with_name("plain_testbench.v"), verilog], log, 120)
+    call(["vvp", "-n", "a.out"], log, 120)
+    assert "16 packets arrived" in log.read_text()
+
+
+def test_the_example(tmp_path):
+    example = Path(__file__).parents[2] / "examples" / "cocotb" / "run.py"
+    call([sys.executable, example], tmp_path / "log", 600)
+    assert "3 tests passed" in (tmp_path / "log").read_text()

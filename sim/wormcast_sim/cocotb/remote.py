@@ -25,7 +25,7 @@ def serving(
     simulator: str, verilog: str, top: str, vcd: Path | None = None
 ) -> Iterator[Callable[..., Any]]:
     """Simulate a network, and give a function that calls a method of `server.Server` by name."""
-    command = simulators.build(simulator, [verilog.encode()], top, trace=vcd is not None)
+    command = simulators.build(simulator, [(top, verilog.encode())], top, trace=vcd is not None)
     ours, theirs = Pipe()
     more = {LINE: str(theirs.fileno()), "COCOTB_REWRITE_ASSERTION_FILES": ""}
     with ours, theirs, TemporaryDirectory(prefix="wormcast-") as folder:

@@ -37,7 +37,7 @@ def run_tests(
     __tracebackhide__ = True
     paths = [Path(verilog)] if isinstance(verilog, str | Path) else list(map(Path, verilog))
     top, tests = top or paths[0].stem, Path(tests).resolve(strict=True)
-    sources = [path.read_bytes() for path in paths]
+    sources = [(path.stem, path.read_bytes()) for path in paths]
     command = simulators.build(simulator, sources, top, trace=vcd is not None)
     with TemporaryDirectory(prefix="wormcast-") as folder:
         log, given = Path(folder) / "log", Path(folder) / "settings.json"

@@ -8,7 +8,7 @@ import re
 import shutil
 import subprocess
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable
 from importlib.metadata import version
 from pathlib import Path
 
@@ -47,10 +47,14 @@ def require(simulator: str) -> str:
     return found
 
 
-def build(simulator: str, sources: Sequence[bytes], top: str, *, trace: bool = False) -> Command:
-    """The command that simulates these texts of Verilog files. `trace` makes it write WAVEFORM."""
+def build(
+    simulator: str, sources: Iterable[tuple[str, bytes]], top: str, *, trace: bool = False
+) -> Command:
+    """The command that simulates each (name, text) of Verilog. `trace` makes it write WAVEFORM."""
+    if not re.fullmatch(r"(?a)[^\W\d]\w*", top):
+        raise ValueError(f"{top!r} cannot be the name of the top module")
     tools = require(simulator), version("cocotb"), config.libs_dir
-    files = {f"source{index}.v": source for index, source in enumerate(sources)}
+    files = {re.sub(r"(?a)\W", "_", f"{n}_{s[0]}") + ".v": s[1] for n, s in enumerate(sources)}
     return (_icarus if simulator == "icarus" else _verilator)(tools, files, top, trace)
 
 
@@ -106,7 +110,8 @@ def _verilator(tools: object, files: dict[str, bytes], top: str, trace: bool) ->
         *("verilator", "--cc", "--exe", "--vpi", "--Mdir", ".", "--prefix", "Vtop"),
         *("--top-module", top, "--timescale", "1ns/1ps", "--output-split", "0"),
         *("-LDFLAGS", "-Wl,-rpath,$(COCOTB_LIBS) -L$(COCOTB_LIBS) -lcocotbvpi_verilator"),
-        *["--trace"] * trace,
+        # The scope that --no-trace-top leaves out has a name that some readers refuse.
+        *["--trace", "--no-trace-top"] * trace,
         *files,
     ]
     make = ["make", "-f", "Vtop.mk", f"COCOTB_LIBS='{config.libs_dir}'", "OPT_FAST=-O0"]
@@ -116,14 +121,13 @@ def _verilator(tools: object, files: dict[str, bytes], top: str, trace: bool) ->
         _compile(folder, files, command)
         # Verilator's run-time library is the same for every design, and is most of a small build.
         classes = (folder / "Vtop_classes.mk").read_text()
-        timing = "VM_TIMING = 1" in classes
         for name in re.findall(r"(?m)^\s+(verilated\w*) \\$", classes):
 
             def compile_once(_: Path, target: str = f"{name}.o") -> Path:
                 _compile(folder, {}, [*make, target])
                 return folder / target
 
-            shutil.copy(cached((tools, make, name, timing), compile_once), folder / f"{name}.o")
+            shutil.copy(cached((tools, make, name), compile_once), folder / f"{name}.o")
         _compile(folder, {}, make)
         return folder / "Vtop"
 
