@@ -1,9 +1,10 @@
 """A whole network on the engine."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -15,20 +16,32 @@ from wormcast_sim.engine import Engine, Wire
 _FEW = 64
 
 
-def network_engine(params: Params, names: Sequence[str], vcd: Path | None = None) -> Engine:
-    """Tile `r` is router `r`, with the ports of `tile_signature`. The links' stages follow."""
+def network_engine(
+    params: Params,
+    names: Sequence[str],
+    vcd: Path | None = None,
+    *,
+    host: Any = None,
+    host_wires: Iterable[Wire] = (),
+) -> Engine:
+    """Tile `r` is router `r`, with the ports of `tile_signature`. The links' stages follow.
+
+    A `host` component comes last, and is tile -1 in `host_wires`.
+    """
     plan = floorplan(replace(params, kinds=_widened(params.kinds)))
     kinds = {kind: index for index, kind in enumerate(dict.fromkeys(plan.parts))}
-    stages = range(len(names), len(plan.parts))
+    hosts, last = [] if host is None else [host], len(plan.parts)
+    stages = [f"stage_{index}" for index in range(len(names), last)]
+    joins = [(a % (last + 1), start, b % (last + 1), end) for a, start, b, end in host_wires]
     engine = Engine(
-        [part(params.config, kind) for kind in kinds],
-        [kinds[kind] for kind in plan.parts],
-        map(Wire._make, plan.wires),
-        names=[*(f"node_{name}" for name in names), *(f"stage_{index}" for index in stages)],
+        [part(params.config, kind) for kind in kinds] + hosts,
+        [kinds[kind] for kind in plan.parts] + [len(kinds)] * len(hosts),
+        map(Wire._make, plan.wires + joins),
+        names=[f"node_{name}" for name in names] + stages + ["host"] * len(hosts),
         vcd=vcd,
     )
     for port, values in plan.constants.items():
-        column = np.zeros(len(plan.parts), object)
+        column = np.zeros(engine.tiles, object)
         column[list(values)] = list(values.values())
         engine.set(port, column)
     return engine

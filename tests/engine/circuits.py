@@ -3,7 +3,18 @@
 import operator
 import random
 
-from amaranth.hdl import Array, Cat, ClockDomain, Const, Module, Mux, Shape, Signal, Value
+from amaranth.hdl import (
+    Array,
+    Cat,
+    ClockDomain,
+    Const,
+    Module,
+    Mux,
+    ResetSignal,
+    Shape,
+    Signal,
+    Value,
+)
 from amaranth.lib import wiring
 from amaranth.lib.memory import Memory
 from amaranth.lib.wiring import In, Out
@@ -128,7 +139,6 @@ class Random(wiring.Component):
             ]
             seen = [port for port in writes if rng.random() < 0.6]
             now, later = memory.read_port(domain="comb"), memory.read_port(transparent_for=seen)
-            later.data.reset_less = True  # as in Verilog; Amaranth's simulator would clear it
             m.d.comb += now.addr.eq(pick())
             pool += [now.data, later.data] * 2
             ports.append((later, writes, depth))
@@ -138,7 +148,9 @@ class Random(wiring.Component):
         for read, writes, depth in ports:
             address = Signal.like(read.addr)
             m.d.comb += address.eq(pick())
-            m.d.comb += [read.addr.eq(Mux(address < depth, address, 0)), read.en.eq(pick())]
+            m.d.comb += read.addr.eq(Mux(address < depth, address, 0))
+            # In reset, Amaranth's simulator clears a port that is not enabled. Verilog does not.
+            m.d.comb += read.en.eq(pick() | ResetSignal())
             for port in writes:
                 m.d.comb += [port.addr.eq(pick()), port.data.eq(pick()), port.en.eq(pick())]
         for register in registers:

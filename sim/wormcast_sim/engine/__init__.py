@@ -4,7 +4,7 @@ netlist -> lower (words, graph) -> program -> interpreter or compiler -> engine
 """
 
 from .engine import Engine
-from .netlist import EngineError
+from .netlist import RESET, EngineError
 from .wires import Wire
 
-__all__ = ["Engine", "EngineError", "Wire"]
+__all__ = ["RESET", "Engine", "EngineError", "Wire"]
