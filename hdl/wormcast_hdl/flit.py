@@ -54,9 +54,16 @@ def flit_layout(config: Config) -> data.StructLayout:
     store = data.StructLayout({"word": ceil_log2(size.words), "phase": 1} if size else {})
     sender = ceil_log2(config.endpoints) if config.tid and config.streams else 0
     tag = data.UnionLayout({"sender": sender, "store": store})
+    mark = {"mark": mark_layout(config).size} if config.trace else {}
     return data.StructLayout(
-        {"data": config.width, "tag": tag, "route": route_layout(config), "last": 1}
+        {"data": config.width, "tag": tag, "route": route_layout(config), "last": 1, **mark}
     )
+
+
+def mark_layout(config: Config) -> data.StructLayout:
+    """In a trace: the lane that sent a flit, and its number there since `start`, from 1."""
+    router, port = ceil_log2(config.routers), ceil_log2(config.ports)
+    return data.StructLayout({"router": router, "port": port, "serial": config.counter_bits})
 
 
 def request_bits(config: Config) -> int:

@@ -57,6 +57,8 @@ class Config:
     #: Count the flits and stalls of each link.
     counters: bool = False
     counter_bits: int = 32
+    #: For simulation: mark each sequencer's flits, and show the marks that leave each port.
+    trace: bool = False
 
     @property
     def hosted(self) -> bool:

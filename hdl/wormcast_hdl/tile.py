@@ -9,7 +9,7 @@ from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from wormcast_hdl.endpoint import Endpoint, axis_signature
-from wormcast_hdl.flit import request_bits
+from wormcast_hdl.flit import mark_layout, request_bits
 from wormcast_hdl.join import Join
 from wormcast_hdl.lane import Lane
 from wormcast_hdl.lookahead import setup_signature, table_sizes
@@ -39,6 +39,8 @@ def tile_signature(config: Config, kind: Kind) -> wiring.Signature:
         members |= {"position": In(range(config.routers)), "bus": In(bus_signature(config))}
     if config.sequencer:
         members |= {"start": In(1), "done": Out(1)}
+    for port in kind.links_out + local_ports(config, kind) if config.trace else ():
+        members[f"seen{port}"] = Out(1 + mark_layout(config).size)
     return wiring.Signature(members)
 
 
@@ -91,6 +93,8 @@ class Tile(wiring.Component):
             self._clock(m, lanes)
         if config.counters:
             self._counters(m)
+        if config.trace:
+            self._trace(m)
         if config.hosted:
             for port in router.moves:
                 for name in table_sizes(config):
@@ -172,6 +176,31 @@ class Tile(wiring.Component):
         with m.Elif(Cat(lane.eject.valid for lane in lanes).any()):
             m.d.sync += finished.eq(now)
         self._readable(m, Region.CLOCK, 0, finished)
+
+    def _trace(self, m: Module) -> None:
+        """Mark the sequencers' flits. In the cycle after a flit takes a link or is stored by a
+        lane, `seen<port>` is its mark, above a 1."""
+        config, router = self._config, self._router
+        for slot in router.links_out:
+            moved, flit = Signal(name=f"moved{slot}"), getattr(router, f"out{slot}").flit
+            m.d.sync += moved.eq(router.moves[slot])
+            m.d.comb += getattr(self, f"seen{slot}").eq(Cat(moved, flit.mark))
+        for port in router.lanes:
+            if (port - config.slots) % config.lanes < config.first_join_lane:
+                continue
+            inject, eject = getattr(router, f"inject{port}"), getattr(router, f"eject{port}")
+            mark, sent = Signal(mark_layout(config)), Signal(config.counter_bits)
+            before = Mux(self.start, 0, sent)
+            m.d.comb += [
+                mark.router.eq(self.position),
+                mark.port.eq(port),
+                mark.serial.eq(before + 1),
+                inject.payload.mark.eq(mark),
+            ]
+            m.d.sync += [
+                sent.eq(before + (inject.valid & inject.ready)),
+                getattr(self, f"seen{port}").eq(Cat(eject.valid & eject.ready, eject.payload.mark)),
+            ]
 
     def _counters(self, m: Module) -> None:
         config, router = self._config, self._router

@@ -1,12 +1,14 @@
 """What a run gives."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from numpy.typing import NDArray
 
 from wormcast.schedule.model import Schedule
 from wormcast.topology.network import Link
+from wormcast.trace import Trace
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -26,6 +28,8 @@ class Result:
     link_stalls: dict[Link, int]
     #: Whether other traffic shared the network, so that the prediction is only a lower bound.
     shared: bool = False
+    #: Each flit at each link and lane, if the run was traced.
+    trace: Trace | None = None
 
     @property
     def algorithm(self) -> str:
@@ -46,7 +50,11 @@ class Result:
     @property
     def facts(self) -> dict[str, Any]:
         """Further figures that belong to the collective."""
-        return self.schedule.task.facts(self.schedule)
+        return self.schedule.task.facts(self.schedule) | self._measured[0]
+
+    @cached_property
+    def _measured(self) -> tuple[dict[str, Any], list[str]]:
+        return self.schedule.task.measured(self)
 
     @property
     def problems(self) -> list[str]:
@@ -56,7 +64,7 @@ class Result:
             problems.append(
                 f"it took {self.measured_cycles} cycles, not the predicted {self.predicted_cycles}"
             )
-        return problems
+        return problems + self._measured[1]
 
     def summary(self) -> dict[str, Any]:
         """The keys of `wormcast run --json`."""

@@ -20,6 +20,7 @@ from wormcast.schedule.compiler import Compiled, compile_schedule
 from wormcast.schedule.dataflow import Words, evaluate, output_rows
 from wormcast.schedule.model import Schedule
 from wormcast.topology.network import Network
+from wormcast.trace import decode
 from wormcast.words import from_words, to_words
 from wormcast_hdl.registers import Region
 
@@ -30,11 +31,13 @@ def run(
     *,
     device: str | Device = "engine",
     vcd: str | Path | None = None,
+    trace: bool = False,
     seed: int = 0,
 ) -> Result:
     """Run a schedule on `data`, or on random words from `seed`.
 
     A `device` given by name is built to fit the schedule, and writes its waveform to `vcd`.
+    With `trace`, the engine records each flit at each link and lane, as `Result.trace`.
     """
     if not isinstance(schedule, Schedule):
         raise InputError(f"expected a schedule from wormcast.plan or wormcast.load: {schedule!r}")
@@ -42,6 +45,9 @@ def run(
     seed = limits.within("seed", seed, 2**63, least=0)
     network = schedule.network
     words = schedule.task.sample(network, seed) if data is None else to_words(data, schedule)
+    if trace and device != "engine":
+        raise InputError("only the engine, given by name, can record a trace")
+    trace = trace or (schedule.task.traced and device == "engine")
     if isinstance(device, Device):
         if vcd:
             raise InputError("only a simulator that is given by name can write a waveform")
@@ -49,7 +55,8 @@ def run(
     compiled = compile_schedule(schedule)
     with ExitStack() as stack:
         scratch = stack.enter_context(replacing(vcd)) if vcd else None
-        with devices.simulate(device, image.hardware_for(compiled), scratch) as simulator:
+        hardware = image.hardware_for(compiled, trace=trace)
+        with devices.simulate(device, hardware, scratch) as simulator:
             try:
                 return execute(simulator, compiled, words, data)
             except CheckError as error:
@@ -105,6 +112,7 @@ def execute(device: Device, compiled: Compiled, words: Words, like: Any = None) 
         wrong=_first_wrong(network, rows, expected),
         link_flits=flits,
         link_stalls=stalls,
+        trace=None if device.sightings is None else decode(device.sightings, compiled, hardware),
     )
 
 

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields, replace
 from math import prod
-from typing import Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 
@@ -16,12 +16,17 @@ from wormcast.schedule.model import Op, Schedule
 from wormcast.topology.names import Node
 from wormcast.topology.network import Network, Nodes
 
+if TYPE_CHECKING:
+    from wormcast.result import Result
+
 
 @dataclass(frozen=True, kw_only=True)
 class Collective(ABC):
     """A collective and its options. The fields are its command-line options and its saved form."""
 
     name: ClassVar[str]
+    #: Whether `measured` needs a trace, so that a run takes one wherever it can.
+    traced: ClassVar[bool] = False
     flits: int = field(default=1, metadata={"help": "flits in a block"})
 
     @abstractmethod
@@ -72,6 +77,10 @@ class Collective(ABC):
     def facts(self, schedule: Schedule) -> dict[str, Any]:
         """More JSON keys for the reports on a schedule, such as the literature's bounds."""
         return {}
+
+    def measured(self, result: "Result") -> tuple[dict[str, Any], list[str]]:
+        """More JSON keys for the reports on a run, and what is amiss with them, in words."""
+        return {}, []
 
     def options(self) -> dict[str, Any]:
         """The saved form: the fields, which must fit JSON."""

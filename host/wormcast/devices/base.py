@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 from wormcast.hardware import Hardware
 from wormcast.routing import Routing, reroute
@@ -26,6 +26,8 @@ class Device(ABC):
 
     name: str
     hardware: Hardware
+    #: What the last run showed, if the device can trace: see `wormcast.trace.Sightings`.
+    sightings: Any = None
     _routed: Routing | None = None
 
     @abstractmethod

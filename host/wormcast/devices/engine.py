@@ -13,6 +13,7 @@ from wormcast.errors import InputError
 from wormcast.hardware import Hardware
 from wormcast_hdl.codec import Codec
 from wormcast_hdl.registers import READ_LATENCY, SETTLE, address_layout, register_map
+from wormcast_hdl.turns import local_ports
 from wormcast_sim.engine import EngineError
 from wormcast_sim.network import network_engine
 
@@ -50,6 +51,8 @@ class EngineDevice(Device):
 
     def run(self, limit: int) -> bool:
         self.engine.step(SETTLE)
+        if self.hardware.config.trace:
+            return self._traced_run(limit)
         self.engine.set("start", 1)
         self.engine.step()
         self.engine.set("start", 0)
@@ -60,6 +63,26 @@ class EngineDevice(Device):
 
     def close(self) -> None:
         self.engine.close()
+
+    def _traced_run(self, limit: int) -> bool:
+        """`run`, keeping what each port shows. It may go on for some cycles after the end."""
+        config, engine, found = self.hardware.config, self.engine, []
+        kinds = set(self.hardware.kinds)
+        ports = {port for kind in kinds for port in kind.links_out + local_ports(config, kind)}
+        outputs = {f"seen{port}": port for port in sorted(ports)}
+        cycle, done = 0, False
+        while cycle <= limit and not done:
+            length = min(max(32, cycle // 8), _CELLS // engine.tiles + 1, limit + 1 - cycle)
+            starts = np.arange(cycle, cycle + length) == 0
+            shown = engine.play({"start": starts.astype(np.uint8)}, [*outputs, "done"])
+            for name, port in outputs.items():
+                cycles, tiles = np.nonzero(shown[name] & 1)
+                marks = (shown[name][cycles, tiles] >> 1).astype(np.int64)
+                found.append(np.column_stack([cycle + cycles, tiles, 0 * tiles + port, marks]))
+            cycle, done = cycle + length, bool(shown["done"][-1, : config.routers].all())
+        engine.set("start", 0)
+        self.sightings = np.concatenate(found).astype(np.int64)
+        return done
 
     def _access(self, spans: Sequence[Span], strobe: str, data: Any = None) -> list[int]:
         """Write `data` to the rows of the spans, or read them. Each tile takes a row a cycle."""

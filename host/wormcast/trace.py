@@ -1,0 +1,87 @@
+"""What each flit did in a run, as the RTL's links and lanes showed it cycle by cycle.
+
+Hardware that is built with `trace` marks each flit with the lane that sent it and its number there.
+The schedule is used only to name the transfer that such a mark stands for.
+"""
+
+from dataclasses import dataclass
+from itertools import product
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wormcast.hardware import Hardware
+from wormcast.schedule.compiler import Compiled
+from wormcast_hdl.codec import Codec
+from wormcast_hdl.flit import mark_layout
+
+#: Rows of (cycle, router, port, mark): a flit left a router by a link, or was stored by a lane.
+Sightings = NDArray[np.int64]
+#: A structured array, in the order of cycles.
+Events = NDArray[Any]
+
+
+@dataclass(frozen=True, eq=False)
+class Trace:
+    """Every event has a `cycle`, counted as `Result.measured_cycles` is, and names its flit: the
+    position of its `transfer` in the schedule, the `repeat` of the loop and the `flit` within the
+    transfer, all from 0. A flit that no sequencer sent has -1 in these three.
+    """
+
+    #: A flit took a `link`, which is a position in `Network.links`.
+    crossings: Events
+    #: A flit was stored by a `lane` of an `endpoint`. The inputs of a join are negative lanes.
+    stores: Events
+
+
+def decode(sightings: Sightings, compiled: Compiled, hardware: Hardware) -> Trace:
+    """Name the links, lanes and flits in what a device saw."""
+    config, links = hardware.config, compiled.schedule.network.links
+    cycle, router, port, mark = sightings[np.argsort(sightings[:, 0], kind="stable")].T
+    link, endpoint, lane = np.full((3, config.routers, config.ports), -1)
+    for index, each in enumerate(links):
+        link[each.source, hardware.slots[each[:3]][0]] = index
+    first = config.first_sequencer_lane
+    lanes = range(config.first_join_lane - first, config.lanes - first)
+    for pair in product(range(config.endpoints), lanes):
+        at = hardware.lane(*pair)
+        endpoint[at], lane[at] = pair
+    flit = {"cycle": cycle, **_flits(mark, compiled, hardware)}
+    return Trace(
+        _events(port < config.slots, **flit, link=link[router, port]),
+        _events(
+            port >= config.slots, **flit, endpoint=endpoint[router, port], lane=lane[router, port]
+        ),
+    )
+
+
+def _flits(marks: Any, compiled: Compiled, hardware: Hardware) -> dict[str, Any]:
+    """A lane sends its transfers in the order of its program, pass after pass."""
+    config = hardware.config
+    rows = [
+        (*hardware.lane(send.transfer.source, send.lane), send.cycle, send.flits)
+        for send in compiled.timing.sends
+    ]
+    router, port, cycle, flits = np.array(rows, np.int64).reshape(-1, 4).T
+    sender = router * config.ports + port
+    order = np.lexsort((cycle, sender))
+    starts = np.cumsum(flits[order]) - flits[order]
+    in_pass = np.bincount(sender, flits, config.routers * config.ports).astype(np.int64)
+
+    mark: dict[str, Any] = Codec(mark_layout(config)).unpack(marks)
+    known = mark["serial"] > 0
+    sent_by = (mark["router"] * config.ports + mark["port"])[known]
+    repeat, position = np.divmod(mark["serial"][known] - 1, in_pass[sent_by])
+    position += (np.cumsum(in_pass) - in_pass)[sent_by]
+    found = np.searchsorted(starts, position, side="right") - 1
+    columns = np.full((3, len(marks)), -1)
+    columns[:, known] = order[found], repeat, position - starts[found]
+    return dict(zip(("transfer", "repeat", "flit"), columns, strict=True))
+
+
+def _events(chosen: NDArray[np.bool_], **columns: Any) -> Events:
+    events = np.empty(np.count_nonzero(chosen), [(name, np.int64) for name in columns])
+    for name, column in columns.items():
+        events[name] = column[chosen]
+    return events
