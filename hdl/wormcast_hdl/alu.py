@@ -17,16 +17,13 @@ class Alu(wiring.Component):
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        a, b = self.a, self.b
+        a, b, code = self.a, self.b, self.op
         # Among the comparisons, the low bits of the code say which.
-        larger, signed = self.op.as_value()[:2]
+        larger, signed, compares = code[0], code[1], code[3]
         less = Cat(a[:-1], a[-1] ^ signed) < Cat(b[:-1], b[-1] ^ signed)
-        with m.Switch(self.op):
-            for op, value in ((Op.SUM, a + b), (Op.AND, a & b), (Op.OR, a | b), (Op.XOR, a ^ b)):
-                with m.Case(op):
-                    m.d.comb += self.result.eq(value)
-            with m.Case(Op.MIN, Op.MAX, Op.SMIN, Op.SMAX):
-                m.d.comb += self.result.eq(Mux(less ^ larger, a, b))
-            with m.Default():
-                m.d.comb += self.result.eq(a)
+        keeps = Mux(compares, less ^ larger, code <= Op.COPY)
+        # Three four-input LUTs a bit, with the comparison, which is slowest, at the last.
+        low, high = code[0] | compares, code[1] | compares
+        bitwise = Mux(high, Mux(low, b, a ^ b), Mux(low, a | b, a & b))
+        m.d.comb += self.result.eq(Mux(keeps, a, Mux(self.op == Op.SUM, a + b, bitwise)))
         return m

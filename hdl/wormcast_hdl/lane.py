@@ -53,12 +53,13 @@ class Lane(wiring.Component):
 
         arriving = self.eject.payload.tag.store
         triggered = self.eject.valid & (arriving.word == send.b) & (arriving.phase == phase)
-        combines = beat.op.as_value() > Op.COPY
+        combines = beat.op > Op.COPY
         peeked = Signal()
         m.d.sync += peeked.eq(self.peek & ~status.running)
         going = status.running | self.start
-        sends = beat.op.as_value() >= Op.COPY
-        due = going & loaded & ~peeked & (beat.delay == 0) & ~status.lacks_a & ~status.lacks_b
+        sends = beat.op >= Op.COPY
+        timely = going & loaded & ~peeked & (beat.delay == 0)
+        due = timely & ~status.lacks_a & ~status.lacks_b
         m.d.comb += [
             status.a.eq(send.a),
             status.b.eq(send.b),
@@ -83,7 +84,7 @@ class Lane(wiring.Component):
 
         running, owed, passes = Signal(), Signal.like(status.owed), Signal.like(end.again)
         m.d.comb += [status.running.eq(running), status.owed.eq(owed)]
-        ends = fire & (beat.op == Op.END)
+        ends = timely & (beat.op == Op.END)
         m.d.sync += [
             running.eq(going),
             owed.eq(owed + Mux(ends, end.expected, 0) - self.eject.valid),
@@ -98,7 +99,8 @@ class Lane(wiring.Component):
         """Unroll the program into one-flit instructions: this one, the next cycle's, and whether
         there is one. After `END` comes the first again."""
         layout = instruction_layout(self._config)
-        m.submodules.program = program = Table(self._size.instructions, layout.size, loadable=True)
+        program = Table(self._size.instructions, layout.size, loadable=True, exclusive=True)
+        m.submodules.program = program
         wiring.connect(m, wiring.flipped(self.program), program.fill)
         fetched = layout(program.data)
         pc, offset = Signal.like(program.row), Signal.like(fetched.more)

@@ -1,15 +1,16 @@
 """The sequencer's instructions."""
 
+from enum import Enum
 from functools import cache
 
-from amaranth.lib import data, enum
+from amaranth.lib import data
 from amaranth.utils import ceil_log2
 
 from wormcast_hdl.flit import route_layout
 from wormcast_hdl.params import Config
 
 
-class Op(enum.Enum, shape=4):
+class Op(Enum):
     """What an instruction does. From `COPY` on, it sends a flit a cycle."""
 
     END = 0
@@ -33,8 +34,8 @@ def instruction_layout(config: Config) -> data.StructLayout:
       `wait_a` or `wait_b`, each waits until that word has arrived. `COPY` does not step `b`, so
       there it is a trigger. A `worm` is one packet; otherwise each flit is its own.
     - `WAIT` takes one cycle, after word `b` has arrived if `wait_b` is set.
-    - `END` takes one cycle. It says how many flits the lane stores in a pass through its program,
-      and how many passes follow the first.
+    - `END` takes one cycle, and waits for no word. It says how many flits the lane stores in a pass
+      through its program, and how many passes follow the first.
     """
     size = config.sequencer
     assert size
@@ -58,7 +59,7 @@ def instruction_layout(config: Config) -> data.StructLayout:
 
 def delay_bits(words: int) -> int:
     """The width of `delay` in a lane of so many words."""
-    return int(max(6, ceil_log2(words)))
+    return int(max(5, ceil_log2(words)))
 
 
 @cache

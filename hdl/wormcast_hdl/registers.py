@@ -41,7 +41,7 @@ class Region(IntEnum):
 class Rows(NamedTuple):
     """The rows that a port has in one region."""
 
-    count: int
+    depth: int
     layout: data.Layout | int
     access: str
     meaning: str
@@ -87,7 +87,7 @@ def register_map(config: Config) -> dict[Region, Rows]:
 
 def address_layout(config: Config) -> data.StructLayout:
     """A row's place within a tile."""
-    rows = max(region.count for region in register_map(config).values())
+    rows = max(region.depth for region in register_map(config).values())
     return data.StructLayout(
         {"row": ceil_log2(rows), "port": ceil_log2(config.ports), "region": ceil_log2(len(Region))}
     )

@@ -20,10 +20,13 @@ def contents(rows: Sequence[int], depth: int, bits: int) -> int:
 
 
 class Table(wiring.Component):
-    """`data` is the row named at the last edge at which `en` was high."""
+    """`data` is the row named at the last edge at which `en` was high.
 
-    def __init__(self, rows: int, bits: int, loadable: bool) -> None:
-        self._rows, self._loadable = rows, loadable
+    One that is `exclusive` is not read while it is written, so it can be any kind of RAM.
+    """
+
+    def __init__(self, rows: int, bits: int, loadable: bool, exclusive: bool = False) -> None:
+        self._rows, self._loadable, self._exclusive = rows, loadable, exclusive
         fill = load_signature(rows, bits) if loadable else rows * bits
         super().__init__({"row": In(range(rows)), "en": In(1), "data": Out(bits), "fill": In(fill)})
 
@@ -35,14 +38,15 @@ class Table(wiring.Component):
             with m.If(self.en):
                 m.d.sync += self.data.eq(Cat(column.bit_select(self.row, 1) for column in columns))
             return m
-        m.submodules.ram = ram = memory.Memory(shape=bits, depth=rows, init=[])
+        attrs = {"no_rw_check": 1} if self._exclusive else {}
+        m.submodules.ram = ram = memory.Memory(shape=bits, depth=rows, init=[], attrs=attrs)
         write, read = ram.write_port(), ram.read_port()
         m.d.comb += [
             write.addr.eq(self.fill.row),
             write.data.eq(self.fill.data),
             write.en.eq(self.fill.en),
             read.addr.eq(self.row),
-            read.en.eq(self.en),
+            read.en.eq(self.en & ~write.en if self._exclusive else self.en),
             self.data.eq(read.data),
         ]
         return m

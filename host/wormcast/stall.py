@@ -12,7 +12,7 @@ _SHOWN = 6
 
 
 def explain(device: Device, compiled: Compiled, limit: int) -> str:
-    lines = []
+    lines: list[str] = []
     for found in (list(_held_flits(device)), list(_waiting_lanes(device, compiled))):
         lines += islice(found, _SHOWN)
         if len(found) > _SHOWN:

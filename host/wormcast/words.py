@@ -53,4 +53,4 @@ def from_words(words: Words, like: Any, width: int) -> NDArray[Any]:
         words = (words ^ sign) - sign
     if words.dtype == object and like.dtype != object:
         words = (words & (1 << 64) - 1).astype(np.uint64)
-    return words.astype(like.dtype)
+    return np.array(words.astype(like.dtype))

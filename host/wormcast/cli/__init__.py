@@ -22,6 +22,8 @@ COMMANDS = {
     "route": "print the path that the hardware takes",
     "check": "prove a network free of deadlock, or a saved schedule legal",
     "verilog": "write a network as Verilog",
+    "build": "make a bitstream for an FPGA board",
+    "board": "serve a build, simulated, on a pseudo-terminal",
 }
 
 
@@ -32,7 +34,7 @@ class Parser(argparse.ArgumentParser):
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Exit status 0; 1 when a check fails; 2 for bad input."""
-    warnings.formatwarning = lambda message, *_, **__: f"wormcast: note: {message}\n"  # type: ignore[misc]
+    warnings.formatwarning = lambda message, *_, **__: f"wormcast: note: {message}\n"
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

@@ -99,7 +99,9 @@ def add_device(parser: ArgumentParser) -> None:
     group = parser.add_argument_group("running")
     group.add_argument("--device", default="engine", help="engine, icarus, verilator, serial:PORT")
     group.add_argument("--data", type=Path, metavar="FILE.npy", help="default: random words")
-    group.add_argument("--seed", type=int, default=0, help="of the random words")
+    if "seed" not in parser.get_default("collective_options"):
+        group.add_argument("--seed", type=int, help="of the random words")
+    parser.set_defaults(seed=0)
 
 
 def data_from(arguments: Namespace) -> Any:

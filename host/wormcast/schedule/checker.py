@@ -71,14 +71,18 @@ def _check_holdings(schedule: Schedule, arrivals: list[int]) -> list[int]:
     holders: dict[str, dict[int, int]] = {item: {} for item in flits}
     for block in schedule.inputs:
         holders[block.item][block.endpoint] = 0
+    # The same for the inputs of joins, which reach an endpoint's router but not the endpoint.
+    joining: dict[str, dict[int, int]] = {item: {} for _, item in schedule.join_inputs}
     arrival, lengths = iter(arrivals), []
     for index, transfer in enumerate(schedule.transfers):
-        item, step, source, targets, _, after, inputs, op, joined = transfer
+        item, step, source, targets, _, after, inputs, op, joined, lanes = transfer
+        if lanes and not _lanes_exist(schedule, (source, *targets), lanes):
+            raise fault(schedule, index, "must name a lane that exists at each end, or none")
         pair = len(inputs) >= 2 if joined else len(inputs) == 2
         if (inputs or op or joined) and not (pair and op in _OPS):
             raise fault(schedule, index, "must have two inputs and an op, or neither")
         for needed in (*(inputs or (item,)), *after):
-            held = holders[needed].get(source) if needed in holders else None
+            held = (joining if joined else holders).get(needed, {}).get(source)
             if held is None:
                 raise fault(schedule, index, f"needs {needed!r}, which {names[source]} lacks")
             if streaming and held and needed in after:
@@ -91,8 +95,9 @@ def _check_holdings(schedule: Schedule, arrivals: list[int]) -> list[int]:
             if any(flits[other] != length for other in inputs):
                 raise fault(schedule, index, "combines items of different lengths")
         lengths.append(flits[item])
-        holding = holders.setdefault(item, {})
+        holders.setdefault(item, {})
         for target in targets:
+            holding = (joining if (target, item) in schedule.join_inputs else holders)[item]
             if target in holding:
                 raise fault(schedule, index, f"goes to {names[target]}, which has it already")
             holding[target] = next(arrival)
@@ -102,6 +107,11 @@ def _check_holdings(schedule: Schedule, arrivals: list[int]) -> list[int]:
         if length != flits[item]:
             raise CheckError(f"output {item!r} has {length} flits, but the item has {flits[item]}")
     return lengths
+
+
+def _lanes_exist(schedule: Schedule, ends: tuple[int, ...], lanes: tuple[int, ...]) -> bool:
+    there = (schedule.network.lanes(endpoint, schedule.ports) for endpoint in ends)
+    return len(lanes) == len(ends) and all(0 <= k < n for k, n in zip(lanes, there, strict=True))
 
 
 def _check_result(schedule: Schedule) -> None:

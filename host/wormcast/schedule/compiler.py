@@ -175,6 +175,7 @@ def _routes(
         then = first[feeders.get(index)]
         first[index] = labels.add((source, send.lane), routers[source], tree, exits, then)
     highest = max((hop[3] for tree in trees for hop in tree), default=0)
+    routes: list[int | Port]
     routes = [first.get(index, send.stores[0][:2]) for index, send in enumerate(sends)]
     return 1 + max(highest, routing.vcs * circuits), routes
 

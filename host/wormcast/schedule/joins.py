@@ -13,20 +13,15 @@ def check_joins(schedule: Schedule) -> None:
     if not joining:
         return
     uses = Counter(hop[1:4] for transfer in transfers for hop in transfer.hops)
-    needs = Counter((t.source, item) for t in transfers for item in t.inputs or (t.item,))
-    needs.update((t.source, item) for t in transfers for item in t.after)
-    needs.update((block.endpoint, block.item) for block in schedule.inputs + schedule.outputs)
     senders = set()
     for index, transfer in enumerate(transfers):
         feeds = [(e, transfer.item) for e in transfer.targets if (e, transfer.item) in joining]
         if not (feeds or transfer.joined):
             continue
-        if feeds and (len(transfer.targets) > 1 or needs[feeds[0]] > 1):
+        if feeds and len(transfer.targets) > 1:
             raise fault(schedule, index, "goes to a join, so it can serve nothing else")
-        if transfer.joined and (
-            transfer.after or any(needs[transfer.source, item] > 1 for item in transfer.inputs)
-        ):
-            raise fault(schedule, index, "is a join, whose inputs must all come to it alone")
+        if transfer.joined and (transfer.after or len(set(transfer.inputs)) < len(transfer.inputs)):
+            raise fault(schedule, index, "is a join, so it can only wait for distinct inputs")
         if (transfer.source, transfer.joined) in senders:
             raise fault(schedule, index, "is its source's second part in a join")
         if any(uses[hop[1:4]] > 1 for hop in transfer.hops):

@@ -60,6 +60,8 @@ class Transfer(NamedTuple):
     #: The inputs, two or more, meet in the source's router. Neither they nor this transfer take a
     #: lane there, and the endpoint never holds them.
     joined: bool = False
+    #: The lane that sends it, then the lane that stores it at each target. Usually left open.
+    lanes: tuple[int, ...] = ()
 
 
 class Block(NamedTuple):

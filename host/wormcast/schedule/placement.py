@@ -17,7 +17,9 @@ Held = tuple[int, str]
 class Placement:
     """The lanes that are forced. The timing is free to choose the others."""
 
-    #: The lane that sends each transfer that needs an arrival, by its index in the schedule.
+    #: The transfers that need an arrival, by their index in the schedule.
+    dependent: set[int]
+    #: The lane that sends each of those, and each transfer that names its own.
     senders: dict[int, int]
     #: The lanes that must store each arrival that is needed again.
     stores: dict[Held, list[int]]
@@ -35,7 +37,9 @@ def place(schedule: Schedule, order: list[int]) -> Placement:
     """Give each transfer in turn the lane where it clashes least in the planned steps."""
     network, transfers = schedule.network, schedule.transfers
     lanes = [network.lanes(e, schedule.ports) for e in range(len(network.endpoints))]
-    placement = Placement({}, defaultdict(list), [[0] * n for n in lanes], [[0] * n for n in lanes])
+    placement = Placement(
+        set(), {}, defaultdict(list), [[0] * n for n in lanes], [[0] * n for n in lanes]
+    )
     needed = {(t.source, item) for t in transfers for item in operands(t) + t.after}
     streaming = schedule.model == "streaming"
     windows: dict[Held, int] = {}
@@ -45,9 +49,11 @@ def place(schedule: Schedule, order: list[int]) -> Placement:
         steps = (1 << length) - 1
         needs = {(source, item) for item in operands(transfer) + transfer.after} & windows.keys()
         if needs:
+            placement.dependent.add(index)
+        if needs or transfer.lanes:
             sending, storing = placement.sending[source], placement.storing[source]
             window, costs = steps << transfer.step, []
-            for lane in range(lanes[source]):
+            for lane in transfer.lanes[:1] or range(lanes[source]):
                 new = [windows[held] for held in needs if lane not in placement.stores[held]]
                 clashes = (sending[lane] & window).bit_count()
                 clashes += sum((storing[lane] & other).bit_count() for other in new)
@@ -58,7 +64,12 @@ def place(schedule: Schedule, order: list[int]) -> Placement:
                 if lane not in placement.stores[held]:
                     placement.stores[held].append(lane)
                     storing[lane] |= windows[held]
-        if any((target, transfer.item) in needed for target in transfer.targets):
+        if (transfer.targets[0], transfer.item) in schedule.join_inputs:
+            continue
+        if transfer.lanes or any((target, transfer.item) in needed for target in transfer.targets):
             for target, end in zip(transfer.targets, schedule.arrivals(transfer), strict=True):
                 windows[target, transfer.item] = steps << end - length + 1
+            for target, lane in zip(transfer.targets, transfer.lanes[1:], strict=False):
+                placement.stores[target, transfer.item].append(lane)
+                placement.storing[target][lane] |= windows[target, transfer.item]
     return placement

@@ -28,6 +28,7 @@ class SavedTransfer(msgspec.Struct, omit_defaults=True, gc=False, kw_only=True):
     inputs: tuple[str, ...] = ()
     op: Op | None = None
     joined: bool = False
+    lanes: tuple[Number, ...] = ()
     hops: list[tuple[Number, Number, Number]]
     #: One for each hop. Left out if all are 0.
     parallel: tuple[Number, ...] = ()
@@ -46,6 +47,7 @@ class SavedTransfer(msgspec.Struct, omit_defaults=True, gc=False, kw_only=True):
             inputs=transfer.inputs,
             op=transfer.op,
             joined=transfer.joined,
+            lanes=transfer.lanes,
             hops=[hop[:3] for hop in hops],
             parallel=parallel if any(parallel) else (),
             vcs=vcs if any(vcs) else (),
@@ -70,6 +72,7 @@ class SavedTransfer(msgspec.Struct, omit_defaults=True, gc=False, kw_only=True):
             self.inputs,
             self.op,
             self.joined,
+            self.lanes,
         )
 
 

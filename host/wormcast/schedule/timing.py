@@ -81,7 +81,7 @@ class _Trip(NamedTuple):
     number: int
     transfer: Transfer
     flits: int
-    links: list[tuple[tuple[int, ...], int]]
+    links: list[tuple[tuple[int, int, int], int]]
     exits: list[tuple[int, int]]
     triggers: list[tuple[int, str]]
     readable: int
@@ -120,7 +120,7 @@ class _Bookings:
             planned = 0 if schedule.model == "wormhole" else transfer.step - 1
             trips = list(self._with_feeders(index))
             first = max(trip.ready + lead for trip, lead in trips)
-            first = max(first, planned + slip * (index in self.placement.senders))
+            first = max(first, planned + slip * (index in self.placement.dependent))
             blocked = 0
             for trip, lead in trips:
                 blocked |= self._blocked(trip, first - lead)
@@ -141,13 +141,13 @@ class _Bookings:
         A stop at an endpoint costs more than a hop. If the first replies were each as early as
         can be, they would collide; moved as one, they keep the plan's pattern.
         """
-        senders, most = self.placement.senders, INJECT + EJECT + FORWARD
+        dependent, most = self.placement.dependent, INJECT + EJECT + FORWARD
         planned: dict[Held, int] = {}
         slip = 0
-        for index in self.order if senders else ():
+        for index in self.order if dependent else ():
             trip = self._trip(index, planned)
             cycle = trip.transfer.step - 1
-            if index not in senders:
+            if index not in dependent:
                 planned |= {(e, trip.transfer.item): cycle + offset for e, offset in trip.exits}
             elif (slip := max(slip, trip.ready - cycle)) >= most:
                 return most

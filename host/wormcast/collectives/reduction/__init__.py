@@ -9,7 +9,7 @@ from typing import ClassVar, NamedTuple, Self, cast
 from wormcast import limits
 from wormcast.collectives.base import Collective, Rooted, Words
 from wormcast.collectives.exchange.members import stacked
-from wormcast.collectives.reduction import textbook, trees
+from wormcast.collectives.reduction import join, textbook, trees
 from wormcast.collectives.reduction.bounds import bound
 from wormcast.collectives.reduction.problem import Piece, Problem
 from wormcast.collectives.reduction.waits import require_waits
@@ -52,7 +52,8 @@ class _Combining(Collective):
         return {name: partial(usable[name].plan, problem) for name in ranked}
 
     def bound(self, schedule: Schedule) -> int:
-        return bound(self.problem(schedule.network), schedule.ports).steps
+        problem = self.problem(schedule.network)
+        return join.bound(problem) if schedule.join_inputs else bound(problem, schedule.ports).steps
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -139,7 +140,10 @@ class AllReduce(_Reducing, _Group):
     """
 
     name = "allreduce"
-    known: ClassVar[dict[str, Algorithm]] = {**_ALGORITHMS}
+    known: ClassVar[dict[str, Algorithm]] = {
+        **_ALGORITHMS,
+        "join": Algorithm(join.join, join.estimate, join.applies),
+    }
 
     def on(self, network: Network) -> Self:
         return _Group.on(super().on(network), network)

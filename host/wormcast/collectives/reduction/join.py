@@ -1,0 +1,105 @@
+"""Allreduce by joins: the words are combined in the routers, up one tree and forked down it.
+
+Each member sends its block once and stores the result once, so one port is enough, and the time
+is the block's length plus the way to the root and back. Through the endpoints' RAM, each word
+would have to be received twice.
+"""
+
+from collections import defaultdict
+
+from wormcast.collectives.reduction.problem import Problem
+from wormcast.collectives.spanning import shortest_tree
+from wormcast.schedule.hops import along
+from wormcast.schedule.model import Block, Schedule, Transfer
+from wormcast.topology.network import Link
+from wormcast_hdl.latency import EJECT, INJECT, JOIN
+
+#: A join's logic is as deep as its inputs are many, so wider ones are not built.
+MOST_INPUTS = 16
+
+#: What meets at a router: members' own blocks, and the paths from joins or members below.
+Meeting = list[tuple[int, list[Link]]]
+
+
+def applies(problem: Problem) -> bool:
+    return len(problem.members) > 1 and _meetings(problem) is not None
+
+
+def estimate(problem: Problem, stop: int) -> float:
+    radius = int(problem.farthest[0].min())
+    if not stop:
+        return 2 * radius + problem.flits
+    return (2 + INJECT + EJECT + JOIN) * radius + problem.flits + 2 * (INJECT + EJECT)
+
+
+def bound(problem: Problem) -> int:
+    """A member's one lane takes a step for each flit, once the farthest member's first is there."""
+    return max(1, int(problem.farthest[0].max())) + problem.flits - 1
+
+
+def join(problem: Problem) -> Schedule:
+    network, members, flits = problem.network, problem.members, problem.flits
+    found = _meetings(problem)
+    assert found
+    down, meetings = found
+    # Plan backwards from the root's join in step 0, so that a join's inputs arrive together.
+    root = next(iter(meetings))
+    joins = [(root, 0, members, down)]
+    transfers = []
+    for host, step, targets, links in joins:
+        inputs = []
+        for source, path in meetings[host]:
+            leaves = step - max(1, sum(link.latency for link in path))
+            if path and source in meetings:
+                joins.append((source, leaves, (host,), path))
+                inputs.append(f"{problem.op}@{source}")
+            else:
+                transfers.append((Transfer(str(source), leaves, source, (host,), ()), path))
+                inputs.append(str(source))
+        item = f"{problem.op}@{host}"
+        made = Transfer(item, step, host, targets, (), (), tuple(inputs), problem.op, joined=True)
+        transfers.append((made, links))
+    transfers.sort(key=lambda each: each[0].step)
+    shift = 1 - transfers[0][0].step
+    return Schedule(
+        network=network,
+        task=problem.task,
+        algorithm="join",
+        model="streaming",
+        ports=1,
+        bound_steps=bound(problem),
+        bound_reason="the farthest two members, and the one port that stores the result",
+        inputs=tuple(Block(str(member), member, 0, flits) for member in members),
+        outputs=tuple(Block(f"{problem.op}@{root}", member, 0, flits) for member in members),
+        transfers=tuple(
+            t._replace(step=t.step + shift, hops=along(links, t.step + shift))
+            for t, links in transfers
+        ),
+    )
+
+
+def _meetings(problem: Problem) -> tuple[list[Link], dict[int, Meeting]] | None:
+    """The tree down from a central member, and what each endpoint's join takes, the root's first.
+
+    `None` if a link has no way back, or paths meet where there is no endpoint to have a join.
+    """
+    network, routers = problem.network, problem.network.endpoints
+    root = problem.members[int(problem.farthest[0].argmin())]
+    down = shortest_tree(network, routers[root], [routers[member] for member in problem.members])
+    hosts = {routers[endpoint]: endpoint for endpoint in (*network.live, root)}
+    waiting: dict[int, Meeting] = defaultdict(list)
+    for member in problem.members:
+        waiting[routers[member]].append((member, []))
+    meetings = {}
+    for link in reversed(down):
+        back = [each for each in network.outgoing[link.target] if each.target == link.source]
+        here = waiting[link.target]
+        if not back or (len(here) > 1 and link.target not in hosts):
+            return None
+        if len(here) > 1:
+            meetings[hosts[link.target]] = here
+            here = [(hosts[link.target], [])]
+        source, path = here[0]
+        waiting[link.source].append((source, [*path, min(back, key=lambda each: each.latency)]))
+    meetings = {root: waiting[routers[root]], **meetings}
+    return (down, meetings) if max(map(len, meetings.values())) <= MOST_INPUTS else None
