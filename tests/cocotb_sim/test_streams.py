@@ -11,7 +11,7 @@ import wormcast as wc
 from wormcast_hdl.arbiter import Arbiter
 from wormcast_hdl.latency import EJECT, INJECT
 from wormcast_sim.cocotb import run_tests
-from wormcast_sim.cocotb.process import call
+from wormcast_sim.process import call
 
 BENCH = Path(__file__).with_name("streams_bench.py")
 MESH = "mesh:3x2"

@@ -14,7 +14,8 @@ import pytest
 
 import wormcast as wc
 from wormcast.devices import cocotb as cocotb_device
-from wormcast_sim.cocotb import SimulatorError, cache, process, remote, run_tests
+from wormcast_sim import cache, process
+from wormcast_sim.cocotb import SimulatorError, remote, run_tests
 
 HERE = Path(__file__).parent
 INSTALLER = HERE.parents[1] / "scripts" / "simulators.sh"

@@ -13,6 +13,7 @@ from wormcast.hardware import Hardware
 from wormcast_hdl.codec import Codec
 from wormcast_hdl.registers import READ_LATENCY, SETTLE, address_layout
 from wormcast_hdl.verilog import network_verilog
+from wormcast_sim.process import SimulatorError
 
 _TOP = "wormcast_noc"
 
@@ -86,7 +87,6 @@ def _require_cocotb(device: str) -> None:
 
 @contextmanager
 def _translated() -> Iterator[None]:
-    from wormcast_sim.cocotb.process import SimulatorError
     from wormcast_sim.cocotb.simulators import SimulatorMissing
 
     try:

@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from wormcast_sim.cocotb import simulators
-from wormcast_sim.cocotb.process import child, failure
+from wormcast_sim.process import child, failure
 
 #: The variable that names the server's file descriptor.
 LINE = "WORMCAST_LINE"

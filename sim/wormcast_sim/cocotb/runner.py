@@ -9,7 +9,7 @@ from typing import Any
 from xml.etree import ElementTree
 
 from wormcast_sim.cocotb import simulators
-from wormcast_sim.cocotb.process import call, failure, read_log
+from wormcast_sim.process import call, failure, read_log
 
 _SETTINGS = "WORMCAST_SETTINGS"
 

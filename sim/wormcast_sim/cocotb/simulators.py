@@ -15,8 +15,8 @@ from pathlib import Path
 from cocotb_tools import config
 from find_libpython import find_libpython
 
-from wormcast_sim.cocotb.cache import cached
-from wormcast_sim.cocotb.process import Command, SimulatorError, call
+from wormcast_sim.cache import cached
+from wormcast_sim.process import Command, SimulatorError, call
 
 #: For each simulator: the command that prints its version, and the oldest that cocotb supports.
 SIMULATORS = {"icarus": (["vvp", "-V"], "11.0"), "verilator": (["verilator", "-V"], "5.036")}
@@ -104,13 +104,15 @@ def _verilator(tools: object, files: dict[str, bytes], top: str, trace: bool) ->
     """The C++ is one unoptimised file, since it takes far longer to compile than to run."""
     # Signals that cocotb can reach cannot be optimised away, so it gets only the top module's.
     public = f'`verilator_config\npublic_flat_rw -module "{top}" -var "*"\n'
+    # A waveform reader refuses a name that begins with `$`, as Yosys' own signals and the scope
+    # that --no-trace-top leaves out do.
+    public += 'tracing_off -scope "*$*"\n'
     main = config.share_dir / "lib" / "verilator" / "verilator.cpp"
     files = {"public.vlt": public.encode(), "main.cpp": main.read_bytes(), **files}
     command = [
         *("verilator", "--cc", "--exe", "--vpi", "--Mdir", ".", "--prefix", "Vtop"),
         *("--top-module", top, "--timescale", "1ns/1ps", "--output-split", "0"),
         *("-LDFLAGS", "-Wl,-rpath,$(COCOTB_LIBS) -L$(COCOTB_LIBS) -lcocotbvpi_verilator"),
-        # The scope that --no-trace-top leaves out has a name that some readers refuse.
         *["--trace", "--no-trace-top"] * trace,
         *files,
     ]

@@ -21,7 +21,7 @@ def cached(inputs: object, make: Callable[[Path], Path]) -> Path:
     A second process that wants the same file waits for the first.
     """
     folder = Path(os.environ.get("WORMCAST_CACHE") or user_cache_path("wormcast")).absolute()
-    folder = folder / "simulators"
+    folder = folder / "builds"
     folder.mkdir(parents=True, exist_ok=True)
     path = folder / f"{sha256(repr(inputs).encode()).hexdigest()[:32]}.build"
     with path.with_suffix(".lock").open("w") as lock:
