@@ -131,9 +131,18 @@ def test_a_slow_link_is_avoided():
 def test_large_networks_take_the_same_care(monkeypatch):
     monkeypatch.setattr(wiring, "_SEPARATE_ROUTES", 0)
     monkeypatch.setattr(wiring, "_SMALL", 0)
+    monkeypatch.setattr("wormcast.routing.layered._SAMPLE", 1)
+    monkeypatch.setattr("wormcast.routing.layered._MANY_LINKS", 0)
     for seed in range(30):
         proof = prove(random_network(seed))
         agrees(proof)
+        assert proof.deadlock_free and proof.unreachable == disconnected(proof.routing.network)
+
+
+def test_two_vcs_suffice_even_if_no_candidate_order_does(monkeypatch):
+    monkeypatch.setattr("wormcast.routing.orders.Orders.candidates", [])
+    for seed in range(30):
+        proof = prove(random_network(seed).with_options(vcs=2))
         assert proof.deadlock_free and proof.unreachable == disconnected(proof.routing.network)
 
 

@@ -46,6 +46,8 @@ def layered(wiring: Wiring, name: str, counts: Sequence[int], detours: bool) -> 
         if vcs > 1 and len(wiring.links) > _MANY_LINKS:
             candidates = [candidates[k] for k in np.argsort(excess, kind="stable")[:2]]
 
+    if detours and vcs > 1:
+        return Sweep(wiring, vcs, orders.channels(orders.in_and_out(), vcs)).routing(name)
     routing = with_vcs(wiring, name, destination_tag(wiring), vcs)
     if detours and routing.cycle:
         order = one_vc_order(wiring)

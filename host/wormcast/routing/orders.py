@@ -48,6 +48,11 @@ class Orders:
             found += self._one_way()
         return list({b"".join(map(np.ndarray.tobytes, ranks)): ranks for ranks in found}.values())
 
+    def in_and_out(self) -> Ranks:
+        """In to a root on one VC and out on the next, which joins every pair of any network."""
+        inwards, outwards = (self._search(self._centres, back)[0] for back in (True, False))
+        return -inwards[self.wiring.source], outwards[self.wiring.source]
+
     def _up_down(self, roots: Sequence[int], key: Callable[..., tuple[int, int]]) -> Array:
         """Up*/down*: links towards a root, then links away from it.
 
@@ -92,9 +97,7 @@ class Orders:
         source, target = self.wiring.source, self.wiring.target
         # Stage by stage from the endpoints, which suits a multistage network.
         yield (self._search(np.flatnonzero(self.wiring.senders).tolist())[0][source],)
-        # In to the root on one VC and out on the next, which always works.
-        inwards = self._search(self._centres, backwards=True)[0]
-        yield -inwards[source], self._search(self._centres)[0][source]
+        yield self.in_and_out()
         # The same on one VC, which works if the trees in and out share no link.
         for roots in (self._centres, self._firsts):
             for backwards in (True, False):
