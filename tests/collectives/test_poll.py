@@ -1,6 +1,7 @@
 """Polls take the optimal steps. `plan` checks each schedule, so these tests look at the counts."""
 
 from collections import Counter
+from importlib import import_module
 from random import Random
 
 import networkx as nx
@@ -145,7 +146,7 @@ def test_the_flow_agrees_with_a_general_solver(seed):
         distance=network.distances(0, towards=True),
     )
     horizon = 6
-    while cut := (flow := Flow(problem, horizon, {})).fill():
+    while cut := (flow := Flow(problem, horizon, [0] * len(problem.arcs))).fill():
         assert flow.arrivals.total() == expanded(problem, horizon)[0] < 20
         assert problem.cut_bound(cut) > horizon
         horizon = problem.cut_bound(cut)
@@ -194,6 +195,21 @@ def test_a_large_network_with_a_narrow_cut():
     halves.add_edges_from([(10, 160), (20, 170)])
     schedule = wc.plan(halves, wc.Poll())
     assert schedule.steps == schedule.bound_steps > schedule.theorem1_steps
+
+
+def test_a_large_mesh_from_beside_a_corner():
+    schedule = wc.plan("mesh:32x32", wc.Poll(root="x1y1"))
+    assert (schedule.theorem1_steps, schedule.bound_steps, schedule.steps) == (258, 260, 260)
+
+
+@pytest.mark.parametrize("seed", range(24))
+def test_the_short_cuts_for_large_networks_lose_nothing(seed, monkeypatch):
+    graph = nx.connected_watts_strogatz_graph(70, 4, 0.1, seed=seed)
+    network = wc.network(graph if seed % 2 else f"mesh:{6 + seed // 4}x8")
+    exact = wc.plan(network, wc.Poll(root=seed))
+    monkeypatch.setattr(import_module("wormcast.collectives.poll.flow"), "_FEW", 24)
+    quick = wc.plan(network, wc.Poll(root=seed))
+    assert quick.steps == quick.bound_steps == exact.steps
 
 
 def test_nothing_to_poll():

@@ -25,6 +25,7 @@ COLLECTIVES = {
     "alltoall": ("exchange.pairs", "AllToAll"),
     "permute": ("exchange.pairs", "Permute"),
     "flows": ("exchange.flows", "Flows"),
+    "periodic": ("periodic", "Periodic"),
 }
 
 

@@ -1,54 +1,78 @@
 """The optimal poll of any network, as a flow over time."""
 
-from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
 from operator import attrgetter
 
 from wormcast.collectives.poll.joint import query_within
-from wormcast.collectives.poll.over_time import Arc, Flow, Problem
 from wormcast.collectives.poll.polling import polling
+from wormcast.collectives.poll.responses import as_problem, in_rounds, quickest, taken_by, within
 from wormcast.collectives.poll.station import Plan, Response, Station
 from wormcast.collectives.poll.trees import best_tree
+from wormcast.schedule.hops import along
 from wormcast.topology.network import Link
 
-#: Past this many responses, a tree that meets the bound is worth looking for first.
-_LARGE = 256
+#: A flow of this many responses is quick. With more, a tree is tried first.
+_FEW = 256
+#: The responses times links of the largest flow, for each unit of effort.
+_SIZE = 2**24
 
 
 def flow(station: Station, effort: int) -> tuple[Plan, int]:
     """A minimum-cost flow in the time-expanded network at the least horizon, and the bound.
 
     A response may leave in the step after the query's shortest path reaches it, and keeps off
-    the links that the query is on. Longer responses take the best of a tree, these paths, and
-    the paths that need the fewest rounds of whole responses.
+    the links that the query is on.
     """
-    bound, flits = station.bound, station.task.flits
-    plans = []
-    if flits > 1 or len(station.polled) > _LARGE or not station.polled:
-        plans.append(polling(station, best_tree(station, effort)))
-        if station.end(plans[0]) > bound:
-            bound = max(bound, _likely_cuts(station, plans[0]))
-        if station.end(plans[0]) == bound:
-            return plans[0], bound
-    if flits == 1:
+    bound, flits, count = station.bound, station.task.flits, len(station.polled)
+    if flits == 1 and 0 < count <= _FEW:
         return _exact(station, bound, effort)
-    query = station.query
-    problem = _problem(station, query)
-    rounds = _in_rounds(station, problem)
-    short, _, cut = _quickest(station, problem, problem.cut_bound([*problem.supply]), query)
-    whole, _, narrow = _quickest(station, rounds, rounds.cut_bound([*problem.supply]), ())
+    plan = polling(station, best_tree(station, effort))
+    if station.end(plan) > bound:
+        bound = max(bound, _likely_cuts(station, plan))
+    if station.end(plan) > bound and flits == 1:
+        plan, bound = _with_flow_first(station, plan, bound)
+    too_large = count > _FEW and count * len(station.network.links) > _SIZE * effort
+    if station.end(plan) == bound or too_large:
+        return plan, bound
+    return _exact(station, bound, effort) if flits == 1 else _long(station, plan, bound)
+
+
+def _exact(station: Station, least: int, effort: int) -> tuple[Plan, int]:
+    """The cuts leave the query out. If it is what costs a step, try others, or prove none helps."""
+
+    def behind(query: Sequence[Link], least: int) -> tuple[Plan, int]:
+        responses, horizon, _ = quickest(station, as_problem(station, query), least + 1, query)
+        return Plan(query, responses), horizon - 1
+
+    plan, bound = behind(station.query, least)
+    while (steps := station.end(plan)) > bound:
+        query, impossible = query_within(station, steps - 1, effort)
+        if impossible:
+            return plan, steps
+        if not query or station.end(other := behind(query, bound)[0]) >= steps:
+            break
+        plan = other
+    return plan, bound
+
+
+def _long(station: Station, tree: Plan, bound: int) -> tuple[Plan, int]:
+    """The best of a tree, the paths for one flit, and those for the fewest rounds of responses."""
+    query, plans = station.query, [tree]
+    problem = as_problem(station, query)
+    rounds = in_rounds(station, problem)
+    short, _, cut = quickest(station, problem, problem.cut_bound([*problem.supply]), query)
+    whole, _, narrow = quickest(station, rounds, rounds.cut_bound([*problem.supply]), ())
     for order in (sorted(short, key=attrgetter("arrival")), sorted(whole, key=attrgetter("step"))):
         plans.append(Plan(query, station.queue(query, ((r.endpoint, r.path) for r in order))))
-    bounds = [problem.cut_bound(routers, flits) - 1 for routers in (cut, narrow) if routers]
-    return min(plans, key=station.end), max([bound, *bounds])
+    cuts = [problem.cut_bound(routers, station.task.flits) for routers in (cut, narrow) if routers]
+    return min(plans, key=station.end), max([bound + 1, *cuts]) - 1
 
 
-def _likely_cuts(station: Station, plan: Plan) -> int:
+def _likely_cuts(station: Station, tree: Plan) -> int:
     """The bound from the routers beyond a few distances, and from a tree's slowest subtree."""
-    problem, routers = _problem(station, station.query), station.network.endpoints
-    last = max(plan.responses, key=attrgetter("arrival")).path[-1:]
-    slowest = {routers[r.endpoint] for r in plan.responses if r.path[-1:] == last}
+    problem, routers = as_problem(station, station.query), station.network.endpoints
+    last = max(tree.responses, key=attrgetter("arrival")).path[-1:]
+    slowest = {routers[r.endpoint] for r in tree.responses if r.path[-1:] == last}
     cuts = (
         [router for router in among if station.back[router] >= far]
         for among in (problem.supply, slowest)
@@ -57,78 +81,39 @@ def _likely_cuts(station: Station, plan: Plan) -> int:
     return max(problem.cut_bound(cut, station.task.flits) for cut in cuts if cut) - 1
 
 
-def _exact(station: Station, least: int, effort: int) -> tuple[Plan, int]:
-    """The cuts leave the query out. If it is what costs a step, try others, or prove none helps."""
-    plan, bound = _behind(station, station.query, least)
-    while (steps := station.end(plan)) > bound:
-        query, impossible = query_within(station, steps - 1, effort)
-        if impossible:
-            return plan, steps
-        if not query or station.end(other := _behind(station, query, bound)[0]) >= steps:
-            break
-        plan = other
-    return plan, bound
+def _with_flow_first(station: Station, tree: Plan, bound: int) -> tuple[Plan, int]:
+    """A balanced tree loses its steps at the start, while the station's links wait for responses.
 
-
-def _behind(station: Station, query: Sequence[Link], least: int) -> tuple[Plan, int]:
-    """The quickest responses to a given query, and the bound that their cuts prove."""
-    responses, horizon, _ = _quickest(station, _problem(station, query), least + 1, query)
-    return Plan(query, responses), horizon - 1
-
-
-def _problem(station: Station, query: Sequence[Link]) -> Problem:
-    """A unit is at a router in the step in which it can leave: the one after it arrives."""
-    asked = station.asked(query)
-    release = [asked.get(router, 0) for router in range(len(station.network.nodes))]
-    # The station's neighbours on its own router hear in step 1, and their responses arrive in 2.
-    release[station.router] = 3
-    return Problem(
-        arcs=[Arc(x.source, x.target, x.latency, x.latency) for x in station.network.links],
-        sink=station.router,
-        lanes=station.lanes,
-        supply=Counter(station.routers),
-        release=release,
-        distance=station.back,
-    )
-
-
-def _in_rounds(station: Station, problem: Problem) -> Problem:
-    """The problem in which a step is the length of a response, and paths take no time."""
-    arrival = [
-        leaves + max(0, far) for leaves, far in zip(problem.release, station.back, strict=True)
-    ]
-    first = min(arrival[router] for router in problem.supply)
-    return replace(
-        problem,
-        arcs=[arc._replace(transit=0) for arc in problem.arcs],
-        release=[max(0, step - first) // station.task.flits for step in arrival],
-    )
-
-
-def _quickest(
-    station: Station, problem: Problem, horizon: int, query: Sequence[Link]
-) -> tuple[list[Response], int, list[int]]:
-    """Responses for the least horizon from `horizon` on, the bound on it, and the cut behind that.
-
-    Each flow that falls short shows a cut, and the cut shows how much longer it will take.
+    So move each subtree's responses to end at the bound, and find a flow for the first few.
     """
-    links, bound, critical = station.network.links, horizon, list[int]()
-    asked, taken = station.asked(query), set(query)
-    busy = {arc: asked[link.source] for arc, link in enumerate(links) if link in taken}
-    while True:
-        attempt = Flow(problem, horizon, busy)
-        if cut := attempt.fill():
-            if (least := problem.cut_bound(cut)) > bound:
-                bound, critical = least, cut
-        else:
-            units = [(r, time, [links[arc] for arc in arcs]) for r, time, arcs in attempt.paths()]
-            # Only to dodge the query can a cheapest flow go round a loop, which no packet may.
-            if all(len({r, *(x.target for x in path)}) > len(path) for r, _, path in units):
-                break
-        horizon = max(horizon + 1, bound)
-    endpoints = sorted(station.polled, key=station.network.endpoints.__getitem__)
-    responses = [
-        Response(endpoint, time if path else time - 1, path)
-        for endpoint, (_, time, path) in zip(endpoints, units, strict=True)
-    ]
-    return responses, bound, critical
+    network, query = station.network, station.query
+    if station.lanes < len(network.incoming[station.router]) or station.router in station.routers:
+        return tree, bound
+    problem, horizon = as_problem(station, query), 3 + _FEW // station.lanes
+    ends = {r.path[-1]: r.arrival for r in sorted(tree.responses, key=attrgetter("arrival"))}
+    reach = max(horizon, *problem.release)
+    while horizon < bound < station.end(tree):
+        taken, kept, first = taken_by(station, query), list[Response](), []
+        for response in tree.responses:
+            moved = response._replace(step=response.step + bound - ends[response.path[-1]])
+            if moved.arrival < horizon:
+                first.append(response.endpoint)
+                continue
+            if moved.step < problem.release[moved.path[0].source]:
+                return tree, bound
+            kept.append(moved)
+            hops = along(moved.path, moved.step) if moved.step <= reach else ()
+            for link, hop in zip(moved.path, hops, strict=False):
+                if taken.setdefault(link, 0) >> hop.step & 1:
+                    return tree, bound
+                taken[link] |= 1 << hop.step
+        if len(first) > 2 * _FEW:
+            break
+        responses, cut = within(station, problem, first, horizon, taken)
+        if responses is not None:
+            return Plan(query, responses + kept), bound
+        least = problem.cut_bound([*{*cut, *(r.path[0].source for r in kept)}]) - 1
+        if least <= bound:
+            break
+        bound = least
+    return tree, bound

@@ -76,14 +76,12 @@ class Flow:
     Node `n + v` is the supply of node `v`, and has only time 0.
     """
 
-    def __init__(self, problem: Problem, horizon: int, taken: Mapping[int, int]) -> None:
-        """`taken` gives arcs that something else enters, each with the time."""
+    def __init__(self, problem: Problem, horizon: int, taken: Sequence[int]) -> None:
+        """`taken` gives, for each arc, the times at which something else enters it."""
         self.problem, self.count = problem, len(problem.release)
         self.always = always = (2 << horizon) - 1
         #: For each move, the times from which it can be made. Those of `~arc` count from the end.
-        self.open = [always] * len(problem.arcs) + [0] * len(problem.arcs)
-        for arc, time in taken.items():
-            self.open[arc] &= ~(1 << time)
+        self.open = [always & ~times for times in taken] + [0] * len(taken)
         #: For each node, its moves as (move, next node, change of time, cost).
         self.moves: list[list[tuple[int, int, int, int]]] = [[] for _ in range(self.count)]
         for arc, (tail, head, transit, cost) in enumerate(problem.arcs):

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 from wormcast.collectives.poll.definition import Definition
 from wormcast.collectives.poll.station import Plan, Response, Station
-from wormcast.collectives.poll.trees import Tree, best_tree, breadth_first
+from wormcast.collectives.poll.subtrees import Tree
+from wormcast.collectives.poll.trees import best_tree, breadth_first
 from wormcast.topology.network import Link
 
 

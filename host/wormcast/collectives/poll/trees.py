@@ -1,21 +1,19 @@
 """The search for a tree on which the responses reach the station soon."""
 
-from collections import Counter, deque
-from collections.abc import Iterator
-from math import exp
+from collections import deque
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from heapq import heappop, heappush
 from random import Random
 
 from wormcast.collectives.poll.definition import Definition
 from wormcast.collectives.poll.station import Station
+from wormcast.collectives.poll.subtrees import Subtrees, Tree
 from wormcast.topology.network import Link
 
-#: Each router's link towards the station, parents first.
-Tree = dict[int, Link]
-
-#: The annealing's temperature, and its price for a hop. A step over the bound costs about 3.
-_TEMPERATURE, _HOP = 0.35, 0.25
-#: The routers and levels that it may look at for each unit of effort.
-_WORK = 100_000
+#: The routers and levels that the annealing may look at, for each router and unit of effort.
+_WORK = 400
+#: The hand-overs between subtrees that may be tried, and the least that is worth one.
+_HANDOVERS, _GAP = 40, 2
 
 
 def breadth_first(station: Station) -> Tree:
@@ -28,10 +26,9 @@ def breadth_first(station: Station) -> Tree:
     }
 
 
-def grown(station: Station) -> Tree:
-    """The subtrees, one for each link into the station, take turns to grow breadth-first."""
+def grown(station: Station, part: Sequence[Hashable] | Mapping[int, Hashable]) -> Tree:
+    """The subtrees, one for each link into the station, take turns to grow in their parts."""
     incoming, tree = station.network.incoming, dict[int, Link]()
-    part = _quarters(station)
 
     def grow(turn: int, first: Link) -> Iterator[bool]:
         frontier, own = deque([first]), part[first.source]
@@ -64,14 +61,14 @@ def _quarters(station: Station) -> list[int]:
 
 
 def best_tree(station: Station, effort: int, definition: Definition | None = None) -> Tree:
-    """Anneal, by hanging a branch elsewhere, until the bound and the definition are met."""
-    state = _Subtrees(station, grown(station), definition)
+    """Grow and balance a tree, then anneal it until the bound and the definition are met."""
+    state = _balanced(Subtrees(station, grown(station, _quarters(station)), definition), effort)
     if state.rank()[0]:
-        shortest = _Subtrees(station, breadth_first(station), definition)
-        state = min(state, shortest, key=_Subtrees.rank)
+        shortest = Subtrees(station, breadth_first(station), definition)
+        state = min(state, shortest, key=Subtrees.rank)
     best, up = state.rank(), dict(state.up)
     routers, random = sorted(up, key=station.back.__getitem__), Random(0)
-    work = effort * min(_WORK, 16 * len(routers) ** 2)
+    work = effort * len(routers) * min(_WORK, 16 * len(routers))
     while best > (0, 0) and state.work < work:
         # The few nearest and farthest routers often decide, so half the moves favour them.
         anywhere, near = random.randrange(len(routers)), int(len(routers) ** random.random()) - 1
@@ -82,6 +79,58 @@ def best_tree(station: Station, effort: int, definition: Definition | None = Non
     return _parents_first(station.router, up)
 
 
+def _balanced(state: Subtrees, effort: int) -> Subtrees:
+    """Even out neighbouring subtrees in bulk, which annealing does only a router at a time."""
+    station, tried = state.station, set[tuple[Link, Link]]()
+    for _ in range(_HANDOVERS * effort):
+        if state.rank()[0] < _GAP:
+            break
+        top, late = state.top, {link: score[0] for link, score in state.scores.items()}
+        pairs = {(top.get(x.source), top.get(x.target)) for x in station.network.links}
+        gaps = [(late[a] - late[b], a, b) for a, b in pairs if a and b and (a, b) not in tried]
+        gap, giver, taker = max(gaps, default=(0, None, None))
+        if not giver or not taker or gap < _GAP * station.task.flits:
+            break
+        parts = _handed_over(state, giver, taker, gap // station.task.flits // 2)
+        other = Subtrees(station, grown(station, parts), state.definition)
+        if other.energy() < state.energy():
+            state, tried = other, set()
+        else:
+            tried.add((giver, taker))
+    return state
+
+
+def _handed_over(state: Subtrees, giver: Link, taker: Link, count: int) -> dict[int, Link]:
+    """Each router's subtree, after about `count` responses change sides.
+
+    Those that go are far from the station and near the taker, and both sides stay connected.
+    """
+    incoming, top = state.station.network.incoming, state.top
+
+    def spread(free: set[int]) -> dict[int, int]:
+        """The hops to the taker from the routers that can reach it through `free`."""
+        queue = [router for router in top if top[router] == taker]
+        hops = dict.fromkeys(queue, 0)
+        for router in queue:
+            for link in incoming[router]:
+                if link.source in free and link.source not in hops:
+                    hops[link.source] = hops[router] + 1
+                    queue.append(link.source)
+        return hops
+
+    free = {router for router in top if top[router] == giver}
+    hops, keep = spread(free), sum(state.weight[router] for router in free) - count
+    heap = [(0, 0, giver.source)]
+    while heap and (keep > 0 or giver.source in free):
+        if (router := heappop(heap)[2]) in free:
+            free.remove(router)
+            keep -= state.weight[router]
+            for source in (link.source for link in incoming[router] if link.source in free):
+                depth = state.depth[source]
+                heappush(heap, (depth - 2 * hops.get(source, len(top)), depth, source))
+    return top | dict.fromkeys(spread(free), taker)
+
+
 def _parents_first(root: int, up: Tree) -> Tree:
     below: dict[int, list[int]] = {}
     for router, link in up.items():
@@ -90,85 +139,3 @@ def _parents_first(root: int, up: Tree) -> Tree:
     for router in order:
         order += below.get(router, ())
     return {router: up[router] for router in order[1:]}
-
-
-class _Subtrees:
-    """A tree, with the time that each subtree of the station needs. A link names a subtree."""
-
-    def __init__(self, station: Station, tree: Tree, definition: Definition | None) -> None:
-        self.station, self.up, self.definition, self.work = station, tree, definition, 0
-        self.weight = Counter(station.routers)
-        self.two_way = station.out == station.back
-        self.below: dict[int, list[int]] = {router: [] for router in (station.router, *tree)}
-        self.depth, self.top = {station.router: 0}, dict[int, Link]()
-        #: For each subtree, how many responses could first arrive in each step.
-        self.ready = {link: Counter[int]() for link in station.network.incoming[station.router]}
-        for router, link in tree.items():
-            self.below[link.target].append(router)
-            self.depth[router] = self.depth[link.target] + link.latency
-            self.top[router] = self.top.get(link.target, link)
-            self._count([router], self.top[router], 0, 1)
-        self.scores = {top: self._score(top) for top in self.ready}
-
-    def rank(self) -> tuple[int, int]:
-        """The steps over the bound, and the defects against the definition."""
-        scores = self.scores.values()
-        return max([0, *(late for late, _ in scores)]), sum(defects for _, defects in scores)
-
-    def attempt(self, link: Link, random: Random) -> bool:
-        """Hang the branch of the link's source on that link, if the annealing accepts it."""
-        router, parent = link[:2]
-        self.work += 1
-        if self.up[router] == link or parent not in self.depth:
-            return False
-        # Small branches are cheap to try, and are the likeliest to help.
-        branch, most = [router], 2 / (1 - random.random())
-        for member in branch:
-            branch += self.below[member]
-            self.work += 1
-            if member == parent or len(branch) > most:
-                return False
-        old, new = self.top[router], self.top.get(parent, link)
-        deeper = self.depth[parent] + link.latency - self.depth[router]
-        self._count(branch, old, 0, -1)
-        self._count(branch, new, deeper, 1)
-        scores = {top: self._score(top) for top in {old, new}}
-        change = _HOP * deeper + sum(
-            self._energy(*score) - self._energy(*self.scores[top]) for top, score in scores.items()
-        )
-        if change > 0 and random.random() > exp(-change / _TEMPERATURE):
-            self._count(branch, new, deeper, -1)
-            self._count(branch, old, 0, 1)
-            return False
-        self.scores |= scores
-        self.below[self.up[router].target].remove(router)
-        self.below[parent].append(router)
-        self.up[router] = link
-        for member in branch:
-            self.depth[member] += deeper
-            self.top[member] = new
-        return True
-
-    def _count(self, routers: list[int], top: Link, deeper: int, sign: int) -> None:
-        ready, out = self.ready[top], self.station.out
-        for router in routers:
-            if router in self.weight:
-                depth = self.depth[router] + deeper
-                step = depth + (depth if self.two_way else out[router])
-                ready[step] += sign * self.weight[router]
-                if not ready[step]:
-                    ready.pop(step)
-
-    def _score(self, top: Link) -> tuple[int, int]:
-        """A subtree's steps over the bound, and its defects."""
-        flits, queue, end = self.station.task.flits, 0, 0
-        ready = sorted(self.ready[top].items(), reverse=True)
-        self.work += len(ready)
-        for step, responses in ready:
-            queue += responses * flits
-            end = max(end, step + queue - 1)
-        levels = [responses for _, responses in reversed(ready)]
-        return end - self.station.bound, self.definition.defects(levels) if self.definition else 0
-
-    def _energy(self, late: int, defects: int) -> float:
-        return max(0, late / self.station.task.flits + 1) ** 2 + defects
