@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from wormcast.collectives.exchange.pairs import Permute as Permute
     from wormcast.collectives.exchange.pairs import Scatter as Scatter
     from wormcast.collectives.multicast import Multicast as Multicast
+    from wormcast.collectives.periodic import Periodic as Periodic
     from wormcast.collectives.poll import Poll as Poll
     from wormcast.collectives.reduction import AllReduce as AllReduce
     from wormcast.collectives.reduction import Barrier as Barrier
@@ -45,6 +46,7 @@ _EXPORTS = {
     "AllReduce": "collectives.reduction",
     "ReduceScatter": "collectives.reduction",
     "Barrier": "collectives.reduction",
+    "Periodic": "collectives.periodic",
     "Poll": "collectives.poll",
     "Schedule": "schedule.model",
     "load": "schedule.saved",

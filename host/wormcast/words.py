@@ -18,7 +18,8 @@ def to_words(data: Any, schedule: Schedule) -> Words:
         raise InputError(
             f"the data for this {task.name} must have shape {shape}, not {array.shape}"
         )
-    ops = {transfer.op for transfer in schedule.transfers} - {None}
+    # An item that is combined with itself by `or` is a copy under a new name.
+    ops = {t.op for t in schedule.transfers if t.op != "or" or len(set(t.inputs)) > 1} - {None}
     if array.dtype.kind == "f":
         if ops:
             raise InputError(

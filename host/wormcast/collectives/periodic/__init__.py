@@ -1,0 +1,172 @@
+"""Periodic updates: each node keeps telling every other its status, the far ones less often."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import lru_cache, partial
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+
+from wormcast import limits
+from wormcast.collectives.base import Collective, Words
+from wormcast.collectives.exchange.members import stacked
+from wormcast.collectives.periodic import streams
+from wormcast.collectives.periodic.measure import measure
+from wormcast.collectives.periodic.periods import regular_periods
+from wormcast.collectives.periodic.protocol import Protocol
+from wormcast.errors import CheckError, InputError, unknown
+from wormcast.schedule.model import Schedule
+from wormcast.topology.network import Network
+
+if TYPE_CHECKING:
+    from wormcast.result import Result
+
+_protocol = lru_cache(1)(Protocol)
+
+
+def _number(text: str) -> Any:
+    return field(default=None, metadata={"type": int, "metavar": "N", "help": text})
+
+
+@dataclass(frozen=True, kw_only=True)
+class Periodic(Collective):
+    """A node at distance d hears another's block every Period(d) steps.
+
+    Data is (endpoints, flits). The result is (endpoints, endpoints, flits): what each node last
+    heard of each, and zeros for those beyond `reach`.
+    """
+
+    name = "periodic"
+    traced = True
+
+    steps: int | None = _number(
+        "steps to run (default: twice the longest period, if that is quick)"
+    )
+    bandwidth: int | None = _number("the most updates on a link in a step (default: any)")
+    transform: str = field(
+        default="alpha", metadata={"help": "how to fit the bandwidth: alpha (default) or beta"}
+    )
+    #: Any `periods.Periods`. Once resolved, a tuple with one for each distance.
+    periods: Any = field(
+        default=None, metadata={"help": "your own periods by distance, such as 1,2,8,8"}
+    )
+    quadrant: bool = field(
+        default=False, metadata={"help": "on a mesh, send only towards higher coordinates"}
+    )
+    reach: int | None = _number("the distance up to which the result is read (default: all heard)")
+
+    def on(self, network: Network) -> Self:
+        count = len(network.endpoints)
+        if sorted(network.endpoints) != list(range(len(network.nodes))):
+            raise InputError(
+                f"each node on an update's way reads it, so periodic needs one endpoint on every"
+                f" router: {network.name} has {count} on {len(network.nodes)}"
+            )
+        if len(network.live) < 2:
+            raise InputError("periodic needs at least two nodes")
+        limits.within("the pairs of nodes in periodic", count**2, limits.DELIVERIES)
+        limits.within("the words in the result of periodic", count**2 * self.flits, limits.WORDS)
+        network.require_reachable(network.live, network.live)
+        if self.transform not in ("alpha", "beta"):
+            raise unknown("transform", str(self.transform), ["alpha", "beta"])
+        if self.transform == "beta" and self.bandwidth is None:
+            raise InputError("beta needs a bandwidth to fit, such as --bandwidth 2")
+        if not isinstance(self.quadrant, bool):
+            raise InputError(f"quadrant must be true or false, not {self.quadrant!r}")
+        if self.quadrant and not streams.mesh_sides(network):
+            raise InputError(f"a quadrant needs a mesh without faults, not {network.name}")
+        ranges = {"steps": (limits.REPEATS, 1), "bandwidth": (limits.NODES, 1), "reach": (count, 0)}
+        checked: dict[str, Any] = {
+            name: limits.within(name, getattr(self, name), *ends)
+            for name, ends in ranges.items()
+            if getattr(self, name) is not None
+        }
+        if self.periods is not None:
+            checked["periods"] = regular_periods(self.periods, network.diameter or 1)
+        return replace(self, **checked)
+
+    def algorithms(self, network: Network, effort: int) -> dict[str, Callable[[], Schedule]]:
+        def plan(name: str) -> Schedule:
+            return Protocol(network, self, name).schedule()
+
+        names = [streams.OWN] if self.periods else streams.names(network)
+        return {name: partial(plan, name) for name in names}
+
+    def reference(self, network: Network, data: Words) -> dict[int, Words]:
+        heard = np.zeros((len(data), *data.shape), data.dtype)
+        routers, reach = (
+            np.array(network.endpoints),
+            len(data) if self.reach is None else self.reach,
+        )
+        for origin, targets in streams.audiences(network, self.quadrant).items():
+            far = np.array(network.distances(network.endpoints[origin], hops=True))[routers]
+            heard[np.compress(far[list(targets)] <= reach, targets), origin] = data[origin]
+        return {node: heard[node].ravel() for node in network.live}
+
+    def result(self, network: Network, data: Words, rows: Mapping[int, Words]) -> Words:
+        return stacked(data, rows, data.shape)
+
+    def verify(self, schedule: Schedule) -> None:
+        """Each update takes each link in the step that the protocol gives it, and no other does."""
+        protocol, links = self._protocol(schedule), schedule.network.links
+        cycles = self._step_cycles(schedule)
+        if (
+            schedule.repeats != protocol.passes
+            or not cycles
+            or cycles * protocol.steps != schedule.period * schedule.repeats
+        ):
+            raise CheckError(f"`period` and `repeats` do not make {protocol.steps} whole steps")
+        due = {(step, item, links[stream.link][:2]) for step, item, stream in protocol.hops()}
+        taken = {
+            ((hop.step - 1) // cycles, transfer.item, hop[1:3])
+            for transfer in schedule.transfers
+            for hop in transfer.hops
+        }
+        if due != taken:
+            step, item, ends = min(due ^ taken)
+            link = " -> ".join(schedule.nodes[end] for end in ends)
+            verb = "must" if (step, item, ends) in due else "must not"
+            raise CheckError(f"update {item!r} {verb} take link {link} in protocol step {step}")
+
+    def bound(self, schedule: Schedule) -> int:
+        return self._protocol(schedule).bound(schedule.ports).steps
+
+    def facts(self, schedule: Schedule) -> dict[str, Any]:
+        return {"step_cycles": self._step_cycles(schedule), **self._protocol(schedule).figures}
+
+    def measured(self, result: Result) -> tuple[dict[str, Any], list[str]]:
+        schedule, protocol = result.schedule, self._protocol(result.schedule)
+        busiest = max(result.link_flits.values(), default=None)
+        facts: dict[str, Any] = {
+            "measured_peak_bandwidth": None,
+            "measured_mean_bandwidth": busiest and busiest / self.flits / protocol.steps,
+        }
+        if result.trace is None:
+            why = f"period, delay and peak bandwidth: {result.device} gave no trace"
+            return facts | {"not_measured": why}, []
+        seen = measure(schedule, result.trace, self._step_cycles(schedule), protocol.pairs)
+        rows, problems = [], []
+        for expected in protocol.figures["distances"]:
+            row = {"distance": (distance := expected["distance"])}
+            recurs = (distance, expected["period"]) in protocol.recurring
+            for key, value in (seen[distance] | ({} if recurs else {"period": None})).items():
+                row |= {key: expected[key], f"measured_{key}": value}
+                # A short run may end before the peak, or before a period comes round.
+                short = value < expected[key] if key == "peak" else key == "period" and not recurs
+                if value != expected[key] and not short:
+                    problems.append(
+                        f"the {key} at distance {distance} was {value}, not {expected[key]}"
+                    )
+            rows.append(row)
+        facts |= {"measured_peak_bandwidth": seen[max(seen)]["peak"], "distances": rows}
+        return facts, problems
+
+    def _protocol(self, schedule: Schedule) -> Protocol:
+        if schedule.algorithm not in self.algorithms(schedule.network, 1):
+            raise CheckError(f"no protocol {schedule.algorithm!r} fits this network and options")
+        return _protocol(schedule.network, self, schedule.algorithm)
+
+    def _step_cycles(self, schedule: Schedule) -> int:
+        return schedule.period * schedule.repeats // self._protocol(schedule).steps
