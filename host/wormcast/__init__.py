@@ -12,6 +12,13 @@ if TYPE_CHECKING:
     from wormcast.collectives.exchange.pairs import Gather as Gather
     from wormcast.collectives.exchange.pairs import Permute as Permute
     from wormcast.collectives.exchange.pairs import Scatter as Scatter
+    from wormcast.collectives.movement.addressed import Concentrate as Concentrate
+    from wormcast.collectives.movement.addressed import Distribute as Distribute
+    from wormcast.collectives.movement.addressed import Generalize as Generalize
+    from wormcast.collectives.movement.addressed import Read as Read
+    from wormcast.collectives.movement.addressed import Write as Write
+    from wormcast.collectives.movement.ordering import Rank as Rank
+    from wormcast.collectives.movement.ordering import Sort as Sort
     from wormcast.collectives.multicast import Multicast as Multicast
     from wormcast.collectives.periodic import Periodic as Periodic
     from wormcast.collectives.poll import Poll as Poll
@@ -47,6 +54,13 @@ _EXPORTS = {
     "ReduceScatter": "collectives.reduction",
     "Barrier": "collectives.reduction",
     "Periodic": "collectives.periodic",
+    "Sort": "collectives.movement.ordering",
+    "Rank": "collectives.movement.ordering",
+    "Concentrate": "collectives.movement.addressed",
+    "Distribute": "collectives.movement.addressed",
+    "Generalize": "collectives.movement.addressed",
+    "Read": "collectives.movement.addressed",
+    "Write": "collectives.movement.addressed",
     "Poll": "collectives.poll",
     "Schedule": "schedule.model",
     "load": "schedule.saved",

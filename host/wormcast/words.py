@@ -18,8 +18,7 @@ def to_words(data: Any, schedule: Schedule) -> Words:
         raise InputError(
             f"the data for this {task.name} must have shape {shape}, not {array.shape}"
         )
-    # An item that is combined with itself by `or` is a copy under a new name.
-    ops = {t.op for t in schedule.transfers if t.op != "or" or len(set(t.inputs)) > 1} - {None}
+    ops = _ops_on_data(schedule)
     if array.dtype.kind == "f":
         if ops:
             raise InputError(
@@ -42,6 +41,17 @@ def to_words(data: Any, schedule: Schedule) -> Words:
         )
     words: Words = array.astype(np.uint64 if width <= 64 else object) & (1 << width) - 1
     return words.reshape(shape)
+
+
+def _ops_on_data(schedule: Schedule) -> set[str]:
+    """Ops on signals do not count, nor the `or` of an item with itself, which only renames it."""
+    signals, ops = {block.item for block in schedule.inputs if block.offset is None}, set[str]()
+    for transfer in schedule.transfers:
+        if transfer.op and signals.issuperset(transfer.inputs):
+            signals.add(transfer.item)
+        elif transfer.op and (transfer.op != "or" or len(set(transfer.inputs)) > 1):
+            ops.add(transfer.op)
+    return ops
 
 
 def from_words(words: Words, like: Any, width: int) -> NDArray[Any]:

@@ -26,6 +26,13 @@ COLLECTIVES = {
     "permute": ("exchange.pairs", "Permute"),
     "flows": ("exchange.flows", "Flows"),
     "periodic": ("periodic", "Periodic"),
+    "sort": ("movement.ordering", "Sort"),
+    "rank": ("movement.ordering", "Rank"),
+    "concentrate": ("movement.addressed", "Concentrate"),
+    "distribute": ("movement.addressed", "Distribute"),
+    "generalize": ("movement.addressed", "Generalize"),
+    "read": ("movement.addressed", "Read"),
+    "write": ("movement.addressed", "Write"),
 }
 
 

@@ -1,0 +1,1 @@
+"""Sort, rank, concentrate, distribute, generalize, and random access read and write."""

@@ -1,0 +1,145 @@
+"""What the data movements share: two algorithms, their bound, and the shape of the result."""
+
+from abc import abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, TypeVar, cast
+
+import numpy as np
+
+from wormcast import limits
+from wormcast.collectives.base import Collective, Words
+from wormcast.collectives.exchange.members import ports_of, stacked
+from wormcast.collectives.movement.direct import Sender
+from wormcast.collectives.movement.machine import Machine, Register, fits
+from wormcast.collectives.slots.bounds import Bound, Demand, distances, strongest
+from wormcast.collectives.slots.table import Ports
+from wormcast.errors import InputError
+from wormcast.schedule.model import Block, Op, Schedule, Transfer
+from wormcast.topology.network import Network
+
+T = TypeVar("T")
+#: For each node with a result, the nodes whose blocks it depends on.
+Needs = Mapping[int, Sequence[int]]
+
+PAPER = "nassimi-sahni"
+
+
+class Movement(Collective):
+    """Data and result are (endpoints, flits). A node that is given nothing holds zeros."""
+
+    @abstractmethod
+    def needs(self, network: Network) -> Needs:
+        """Who depends on whom."""
+
+    @abstractmethod
+    def directly(self, sender: Sender, effort: int) -> Register:
+        """Book the `direct` algorithm's transfers. Gives each node's result."""
+
+    @abstractmethod
+    def on_machine(self, machine: Machine) -> Register:
+        """Carry out the paper's algorithm. Gives each node's result."""
+
+    def sweeps(self, network: Network) -> int:
+        """About how often the paper's algorithm crosses all the bits of an address."""
+        return 1
+
+    def algorithms(self, network: Network, effort: int) -> dict[str, Callable[[], Schedule]]:
+        def direct() -> Schedule:
+            sender = Sender(network, ports_of(network), self.flits)
+            result = self.directly(sender, effort)
+            inputs = [Block(str(node), node, 0, self.flits) for node in network.live]
+            return self._schedule(network, "direct", sender.ports, inputs, result, sender.transfers)
+
+        def paper() -> Schedule:
+            machine = Machine(network, self.flits)
+            hops = machine.count * sum(machine.spans) * self.sweeps(network)
+            limits.within(f"the hops of {self.name} by {PAPER}", hops, limits.HOPS, 0)
+            result = self.on_machine(machine)
+            return self._schedule(network, PAPER, 1, machine.inputs, result, machine.transfers)
+
+        return {"direct": direct, PAPER: paper} if fits(network) else {"direct": direct}
+
+    def result(self, network: Network, data: Words, rows: Mapping[int, Words]) -> Words:
+        return stacked(data, rows, (self.flits,))
+
+    def bound(self, schedule: Schedule) -> int:
+        return self.lower_bound(schedule.network, schedule.ports).steps
+
+    def facts(self, schedule: Schedule) -> dict[str, Any]:
+        routes = {transfer.step for transfer in schedule.transfers if transfer.hops}
+        return {"unit_routes": len(routes)} if schedule.algorithm == PAPER else {}
+
+    def lower_bound(self, network: Network, ports: Ports) -> Bound:
+        """Copies are bound by distances, ports and cuts; combinations by distance and depth."""
+        needs, names = self.needs(network), network.endpoint_names
+        fullest = max(needs, key=lambda node: len(needs[node]), default=None)
+        if fullest is None or (terms := len(needs[fullest])) <= 1:
+            return self.demand(network).bound(ports)
+        reason = f"node {names[fullest]} depends on {terms:,} blocks, combined two at a time"
+        bounds = [Bound((terms - 1).bit_length() + self.flits - 1, reason)]
+        routers = np.array(network.endpoints)
+        for node, sources in needs.items():
+            far = distances(network, [routers[node]], towards=True)[0, routers[list(sources)]]
+            reason = f"the distance from {names[sources[far.argmax()]]} to {names[node]}"
+            bounds.append(Bound(int(far.max()) + self.flits - 1, reason))
+        return strongest(*bounds)
+
+    def demand(self, network: Network) -> Demand:
+        """The `needs` that cross the network, if each is a copy."""
+        pairs = sorted(
+            (own[0], node) for node, own in self.needs(network).items() if own[0] != node
+        )
+        sources, targets = np.array(pairs, np.int64).reshape(-1, 2).T
+        return Demand(network, sources, targets, self.flits, items=sources)
+
+    def _schedule(
+        self,
+        network: Network,
+        algorithm: str,
+        ports: Ports,
+        inputs: Sequence[Block],
+        result: Register,
+        transfers: Sequence[Transfer],
+    ) -> Schedule:
+        return Schedule(
+            network,
+            self,
+            algorithm,
+            "all-port" if self.flits == 1 else "streaming",
+            ports,
+            *self.lower_bound(network, ports),
+            tuple(inputs),
+            tuple(Block(item, node, 0, self.flits) for node, item in sorted(result.items())),
+            tuple(sorted(transfers, key=lambda transfer: transfer.step)),
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Comparing(Movement):
+    """A movement that may take the min or the max of words."""
+
+    signed: bool = field(default=False, metadata={"help": "min and max read two's complement"})
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.signed, bool):
+            raise InputError(f"signed must be true or false, not {self.signed!r}")
+
+    def operation(self, name: str) -> Op:
+        """An op as the lanes know it."""
+        return cast(Op, "s" * (self.signed and name in ("min", "max")) + name)
+
+
+def follow(
+    schedule: Schedule, start: Callable[[Block], T], combine: Callable[[Op, T, T], T]
+) -> dict[int, T]:
+    """Each node's result, with values of any kind for words. A renamed copy keeps its value."""
+    values = {block.item: start(block) for block in schedule.inputs}
+    for transfer in schedule.transfers:
+        if transfer.op:
+            a, b = transfer.inputs[:2]
+            copied = a == b and transfer.op == "or"
+            values[transfer.item] = (
+                values[a] if copied else combine(transfer.op, values[a], values[b])
+            )
+    return {block.endpoint: values[block.item] for block in schedule.outputs}
