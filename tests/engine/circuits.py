@@ -75,6 +75,11 @@ class Random(wiring.Component):
         def index(most):
             return pick(most).as_unsigned()
 
+        def named(value):
+            """Past the end of a bare expression, Amaranth's simulator selects stray bits."""
+            m.d.comb += (signal := Signal(value.shape())).eq(value)
+            return signal
+
         def pattern(value):
             return "".join(rng.choices("01-", [2, 2, 1], k=len(value)))
 
@@ -117,8 +122,8 @@ class Random(wiring.Component):
             lambda: rng.choice([operator.floordiv, operator.mod])(pick(12), pick(9)),
             lambda: pick() << index(4),
             lambda: pick() >> index(8),
-            lambda: pick().bit_select(index(7), rng.randint(1, 20)),
-            lambda: pick().word_select(index(3), rng.randint(1, 20)),
+            lambda: named(pick()).bit_select(index(7), rng.randint(1, 20)),
+            lambda: named(pick()).word_select(index(3), rng.randint(1, 20)),
             lambda: pick().as_signed(),
             lambda: Cat(pick(9) for _ in range(rng.randint(2, 6))),
             lambda: pick(1).replicate(12) & pick(),

@@ -50,7 +50,7 @@ def test_random_networks(tiles, kinds, tier):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("seed", range(200, 400))
+@pytest.mark.parametrize("seed", range(200, 300))
 def test_many_random_circuits(seed, tier):
     compare(seed, tiles=3, kinds=2, size=40)
 

@@ -28,7 +28,7 @@ class Waveform:
             scopes = ["_".join(names[tile].split()) for tile in bank.tiles]
             variables = []
             for name, port in ports.items():
-                *inner, leaf = ("rst" if name == RESET else name).split(".")
+                *inner, leaf = ("rst" if name == RESET else name.replace("$", "_")).split(".")
                 variables.append(
                     [
                         writer.register_var(("top", scope, *inner), leaf, "wire", size=port.width)
