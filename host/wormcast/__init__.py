@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from wormcast.collectives.reduction import Barrier as Barrier
     from wormcast.collectives.reduction import Reduce as Reduce
     from wormcast.collectives.reduction import ReduceScatter as ReduceScatter
+    from wormcast.devices import connect as connect
     from wormcast.errors import CheckError as CheckError
     from wormcast.errors import InputError as InputError
     from wormcast.export import verilog as verilog
@@ -65,6 +66,7 @@ _EXPORTS = {
     "Schedule": "schedule.model",
     "load": "schedule.saved",
     "plan": "planner",
+    "connect": "devices",
     "run": "runner",
     "compare": "runner",
     "Result": "result",

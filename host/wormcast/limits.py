@@ -39,6 +39,11 @@ REPEATS = 65_535
 HOPS = 2**24
 #: How many times longer than by default a planner may search.
 EFFORT = 10_000
+#: Sequencer lanes on a board, and rows in one of their RAMs.
+BOARD_LANES = 1_024
+BOARD_ROWS = 65_536
+#: Bits a second on a serial line.
+BAUD = 50_000_000
 #: Bytes in a saved schedule.
 SCHEDULE_BYTES = 2**30
 #: One-way links in a picture.

@@ -36,7 +36,7 @@ def run(
 ) -> Result:
     """Run a schedule on `data`, or on random words from `seed`.
 
-    A `device` given by name is built to fit the schedule, and writes its waveform to `vcd`.
+    A simulator given by name is built to fit the schedule, and writes its waveform to `vcd`.
     With `trace`, the engine records each flit at each link and lane, as `Result.trace`.
     """
     if not isinstance(schedule, Schedule):
@@ -48,9 +48,12 @@ def run(
     if trace and device != "engine":
         raise InputError("only the engine, given by name, can record a trace")
     trace = trace or (schedule.task.traced and device == "engine")
+    if vcd and (isinstance(device, Device) or devices.is_board(device)):
+        raise InputError("only a simulator that is given by name can write a waveform")
+    if devices.is_board(device):
+        with devices.connect(device) as board:
+            return execute(board, compile_schedule(schedule, board.routing), words, data)
     if isinstance(device, Device):
-        if vcd:
-            raise InputError("only a simulator that is given by name can write a waveform")
         return execute(device, compile_schedule(schedule, device.routing), words, data)
     compiled = compile_schedule(schedule)
     with ExitStack() as stack:
@@ -75,7 +78,11 @@ def compare(
     seed: int = 0,
     **hardware_options: Any,
 ) -> list[Result]:
-    """`run` each algorithm that applies, the default first."""
+    """`run` each algorithm that applies, the default first: on a board, each that fits."""
+    if devices.is_board(device):
+        with devices.connect(device) as board:
+            fitting = board.plans(network, collective, effort=effort, **hardware_options)
+            return [run(schedule, data, device=board, seed=seed) for schedule in fitting]
     choices = planner.algorithms(network, collective, effort=effort, **hardware_options)
     return [run(plan(), data, device=device, seed=seed) for plan in choices.values()]
 

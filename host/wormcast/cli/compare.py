@@ -16,15 +16,15 @@ def add_arguments(parser: ArgumentParser, argv: Sequence[str]) -> None:
 
 
 def main(arguments: Namespace) -> int:
-    network, task = options.network_from(arguments), options.collective_from(arguments)
     with working(f"planning, and running on {arguments.device}"):
         results = wormcast.compare(
-            network,
-            task,
+            arguments.network,
+            options.collective_from(arguments),
             options.data_from(arguments),
             device=arguments.device,
             effort=arguments.effort,
             seed=arguments.seed,
+            **options.hardware_from(arguments),
         )
     if arguments.json:
         print_json({"runs": [result.summary() for result in results]})

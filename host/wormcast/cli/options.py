@@ -46,9 +46,13 @@ def add_network(parser: ArgumentParser) -> None:
         group.add_argument(flag(name), type=kind, metavar=placeholder, help=text)
 
 
+def hardware_from(arguments: Namespace) -> dict[str, Any]:
+    """The hardware options that were given."""
+    return {name: value for name in HARDWARE if (value := getattr(arguments, name)) is not None}
+
+
 def network_from(arguments: Namespace, **more: Any) -> Network:
-    given = {name: value for name in HARDWARE if (value := getattr(arguments, name)) is not None}
-    return wormcast.network(arguments.network, **given, **more)
+    return wormcast.network(arguments.network, **hardware_from(arguments), **more)
 
 
 def add_collective(parser: ArgumentParser, argv: Sequence[str], *, optional: bool = False) -> None:

@@ -5,16 +5,20 @@ from __future__ import annotations
 import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
+from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import wormcast
+from wormcast import devices
 from wormcast.cli import options
 from wormcast.cli.output import print_facts, print_json, print_table, working
 from wormcast.files import replacing
 
 if TYPE_CHECKING:
+    from wormcast.devices.base import Device
     from wormcast.result import Result
+    from wormcast.schedule.model import Schedule
 
 
 def add_arguments(parser: ArgumentParser, argv: Sequence[str]) -> None:
@@ -28,12 +32,13 @@ def add_arguments(parser: ArgumentParser, argv: Sequence[str]) -> None:
 
 def main(arguments: Namespace) -> int:
     data = options.data_from(arguments)
-    with working("planning"):
-        schedule = options.schedule_from(arguments)
-    with working(f"running on {arguments.device}"):
-        result = wormcast.run(
-            schedule, data, device=arguments.device, vcd=arguments.vcd, seed=arguments.seed
-        )
+    with ExitStack() as stack:
+        with working("planning"):
+            schedule, device = _plan(arguments, stack)
+        with working(f"running on {arguments.device}"):
+            result = wormcast.run(
+                schedule, data, device=device, vcd=arguments.vcd, seed=arguments.seed
+            )
     if arguments.save and result.data_ok:
         _save(result, arguments.save)
     if arguments.json:
@@ -42,6 +47,16 @@ def main(arguments: Namespace) -> int:
         print_results([result])
         print_facts(result.facts)
     return status([result])
+
+
+def _plan(arguments: Namespace, stack: ExitStack) -> tuple[Schedule, str | Device]:
+    """The schedule and its device. A board is asked first what it is."""
+    if not (arguments.collective and devices.is_board(arguments.device)):
+        return options.schedule_from(arguments), arguments.device
+    task, given = options.collective_from(arguments), options.hardware_from(arguments)
+    board = stack.enter_context(devices.connect(arguments.device))
+    choice = {"algorithm": arguments.algorithm, "effort": arguments.effort}
+    return next(board.plans(arguments.network, task, **choice, **given)), board
 
 
 def print_results(results: Sequence[Result]) -> None:

@@ -3,13 +3,27 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeGuard
 
 from wormcast.errors import unknown
 
 if TYPE_CHECKING:
     from wormcast.devices.base import Device
+    from wormcast.devices.serial import SerialDevice
     from wormcast.hardware import Hardware
+
+
+def is_board(device: object) -> TypeGuard[str]:
+    """Whether a device's name is that of a serial port, where the hardware is already built."""
+    return isinstance(device, str) and device.startswith("serial:")
+
+
+def connect(port: str) -> SerialDevice:
+    """The board on a serial port: `/dev/ttyUSB0`, or `/dev/ttyUSB0@3000000` for another baud."""
+    from wormcast.devices.serial import SerialDevice
+    from wormcast.devices.serial_port import Port
+
+    return SerialDevice(Port(str(port).removeprefix("serial:")))
 
 
 def simulate(name: str, hardware: Hardware, vcd: Path | None = None) -> Device:

@@ -1,0 +1,79 @@
+"""1BitSquared's iCEBreaker, with a Lattice iCE40 UP5K."""
+
+from typing import Any
+
+from amaranth import ClockDomain, ClockSignal, Instance, Module, Mux, Signal
+from amaranth.lib import memory
+from amaranth_boards.icebreaker import ICEBreakerPlatform
+
+from wormcast_boards.board import Board, Sizes
+
+_SPRAM_BITS, _SPRAM_ADDRESS_BITS = 16, 14
+
+
+class _Platform(ICEBreakerPlatform):
+    """Chooses each memory's RAM, since both logic and block RAM are short here."""
+
+    _sprams = 4
+
+    def get_memory(self, ram: memory.Memory) -> Any:
+        ram._MustUse__used = True  # or Amaranth warns of a memory that is replaced
+        needed = -(-len(ram.read_ports[0].data) // _SPRAM_BITS)
+        if "no_rw_check" in ram.attrs and needed <= self._sprams:
+            self._sprams -= needed
+            return _single_port(ram)
+        if all(port.transparent_for for port in ram.read_ports):
+            return _written_early(ram)
+        return ram.elaborate(None)
+
+
+def _single_port(ram: memory.Memory) -> Module:
+    """A memory that is never read while it is written, in SPRAM."""
+    m, (write,), (read,) = Module(), ram.write_ports, ram.read_ports
+    address = Signal(_SPRAM_ADDRESS_BITS)
+    m.d.comb += address.eq(Mux(write.en, write.addr, read.addr))
+    for column, _ in enumerate(range(0, len(read.data), _SPRAM_BITS)):
+        stored, found = Signal(_SPRAM_BITS), Signal(_SPRAM_BITS)
+        m.d.comb += [
+            stored.eq(write.data.word_select(column, _SPRAM_BITS)),
+            read.data.word_select(column, _SPRAM_BITS).eq(found),
+        ]
+        m.submodules += Instance(
+            "SB_SPRAM256KA",
+            i_CLOCK=ClockSignal(),
+            i_ADDRESS=address,
+            i_DATAIN=stored,
+            i_MASKWREN=15,
+            i_WREN=write.en,
+            i_CHIPSELECT=write.en | read.en,
+            i_STANDBY=0,
+            i_SLEEP=0,
+            i_POWEROFF=1,  # active low
+            o_DATAOUT=found,
+        )
+    return m
+
+
+def _written_early(ram: memory.Memory) -> Module:
+    """A memory whose reads see the same cycle's write. That is made at the falling edge before,
+    which needs no bypass."""
+    m, (write,) = Module(), ram.write_ports
+    m.domains.falling = falling = ClockDomain(clk_edge="neg", reset_less=True, local=True)
+    early = memory.Memory(shape=ram.shape, depth=ram.depth, init=[], attrs={"ram_style": "block"})
+    port = early.write_port(domain="falling")
+    m.d.comb += [falling.clk.eq(ClockSignal()), port.en.eq(write.en)]
+    m.d.comb += [port.addr.eq(write.addr), port.data.eq(write.data)]
+    for read in ram.read_ports:
+        port = early.read_port()
+        m.d.comb += [port.en.eq(read.en), port.addr.eq(read.addr), read.data.eq(port.data)]
+    m.submodules.ram = early
+    return m
+
+
+class IceBreaker(Board):
+    platform = _Platform
+    loader = ("--board", "ice40_generic")
+
+    def sizes(self, lanes: int) -> Sizes:
+        """With 16 words and no third lane, an instruction fits two RAMs."""
+        return Sizes(width=8, words=16, instructions=64, repeats=4, labels=2, counter_bits=12)

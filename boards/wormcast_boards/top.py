@@ -1,0 +1,82 @@
+"""The top of a board's design."""
+
+from typing import Any
+
+from amaranth import ClockDomain, ClockSignal, Elaboratable, Module, ResetInserter, Signal
+from amaranth.build import ResourceError
+from amaranth.lib import cdc, io, wiring
+from amaranth.lib.wiring import In, Out
+
+from wormcast_boards.board import Board
+from wormcast_boards.bridge import STATUS, Bridge
+from wormcast_hdl.noc import Noc
+from wormcast_hdl.params import Params
+
+#: An iCE40's block RAM reads as zero for some microseconds after configuration.
+_POWER_ON_SECONDS = 15e-6
+
+
+class Core(wiring.Component):
+    """The network behind its bridge: all that is the same on every board."""
+
+    def __init__(self, params: Params, description: bytes, divisor: int) -> None:
+        self._bridge, self._noc = Bridge(params.config, description, divisor), Noc(params)
+        super().__init__({"rx": In(1, init=1), "tx": Out(1, init=1), "status": Out(STATUS)})
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        m.submodules.bridge = bridge = self._bridge
+        m.submodules.noc = noc = ResetInserter(bridge.clear)(self._noc)
+        wiring.connect(m, bridge.bus, noc.bus)
+        m.d.comb += [
+            bridge.rx.eq(self.rx),
+            self.tx.eq(bridge.tx),
+            self.status.eq(bridge.status),
+            noc.start.eq(bridge.start),
+            bridge.done.eq(noc.done),
+        ]
+        return m
+
+
+class Top(Elaboratable):
+    """A core with its clock, its reset from power-on and the first button, its pins and LEDs."""
+
+    def __init__(self, core: Core, board: Board, mhz: float) -> None:
+        self._core, self._board, self._mhz = core, board, mhz
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        m.submodules.core = core = self._core
+
+        def pin(name: str, direction: str, port: Any) -> Any:
+            m.submodules[name] = buffer = io.Buffer(direction, port)
+            return getattr(buffer, direction)
+
+        def optional(name: str, number: int) -> list[Any]:
+            try:
+                return [platform.request(name, number, dir="-")]
+            except ResourceError:
+                return []
+
+        oscillator = pin("oscillator", "i", platform.request(platform.default_clk, dir="-"))
+        clock, stable = self._board.clock(m, oscillator, self._mhz)
+        m.domains.sync = sync = ClockDomain()
+        m.domains.power = ClockDomain(reset_less=True)
+        m.d.comb += [sync.clk.eq(clock), ClockSignal("power").eq(clock)]
+        for button in optional(platform.default_rst or "button", 0):
+            stable &= ~pin("button", "i", button)
+        released = Signal()
+        timer = Signal(int(_POWER_ON_SECONDS * self._mhz * 1e6).bit_length() + 1)
+        m.submodules.released = cdc.FFSynchronizer(stable, released, o_domain="power")
+        with m.If(~released):
+            m.d.power += timer.eq(0)
+        with m.Elif(~timer[-1]):
+            m.d.power += timer.eq(timer + 1)
+        m.d.comb += sync.rst.eq(~timer[-1])
+
+        uart = platform.request("uart", 0, dir="-")
+        m.d.comb += [core.rx.eq(pin("rx", "i", uart.rx)), pin("tx", "o", uart.tx).eq(core.tx)]
+        for number, lit in enumerate(core.status.as_value()):
+            for led in optional("led", number):
+                m.d.comb += pin(f"led{number}", "o", led).eq(lit)
+        return m

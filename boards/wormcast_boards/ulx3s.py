@@ -1,0 +1,46 @@
+"""Radiona's ULX3S, with a Lattice ECP5 85F."""
+
+from typing import ClassVar
+
+from amaranth import Instance, Module, Signal, Value
+from amaranth_boards.ulx3s import ULX3S_85F_Platform
+
+from wormcast_boards.board import Board, Sizes
+
+_OSCILLATOR_MHZ, _VCO_MHZ = 25, 600
+
+
+class Ulx3s(Board):
+    platform = ULX3S_85F_Platform
+    mhz = (50, 25, 75)
+    loader = ("--board", "ulx3s")
+    overrides: ClassVar = {"synth_opts": "-nowidelut"}
+
+    def sizes(self, lanes: int) -> Sizes:
+        width = 32 if lanes <= 32 else 16
+        return Sizes(width, words=512, instructions=512, traffic=True, counters=True)
+
+    def clock(self, m: Module, oscillator: Value, mhz: float) -> tuple[Value, Value]:
+        clock, locked, divisor = Signal(), Signal(), int(_VCO_MHZ // mhz)
+        m.submodules.pll = Instance(
+            "EHXPLLL",
+            a_FREQUENCY_PIN_CLKI=str(_OSCILLATOR_MHZ),
+            a_FREQUENCY_PIN_CLKOP=f"{mhz:g}",
+            a_ICP_CURRENT="12",
+            a_LPF_RESISTOR="8",
+            a_MFG_ENABLE_FILTEROPAMP="1",
+            a_MFG_GMCREF_SEL="2",
+            p_CLKI_DIV=1,
+            p_CLKFB_DIV=int(mhz // _OSCILLATOR_MHZ),
+            p_CLKOP_DIV=divisor,
+            p_CLKOP_CPHASE=divisor // 2 - 1,
+            p_CLKOP_ENABLE="ENABLED",
+            p_FEEDBK_PATH="CLKOP",
+            i_RST=0,
+            i_STDBY=0,
+            i_CLKI=oscillator,
+            i_CLKFB=clock,
+            o_CLKOP=clock,
+            o_LOCK=locked,
+        )
+        return clock, locked

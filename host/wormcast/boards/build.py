@@ -1,0 +1,179 @@
+"""From a network to a bitstream."""
+
+import json
+import shutil
+import subprocess
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+from zipfile import ZIP_DEFLATED, ZipFile
+
+from amaranth.build import ResourceError
+
+from wormcast import hardware, limits
+from wormcast.boards import tools
+from wormcast.boards.catalogue import board_named
+from wormcast.boards.description import ROM, Description
+from wormcast.boards.tools import NAME, Progress
+from wormcast.errors import InputError
+from wormcast.files import replacing
+from wormcast.routing import routing_for
+from wormcast.topology.network import Network
+from wormcast_boards.board import Board, Sizes
+from wormcast_boards.protocol import BAUD
+from wormcast_boards.top import Core, Top
+from wormcast_boards.uart import FASTEST
+from wormcast_hdl.params import SequencerSize
+from wormcast_sim.cache import cached
+
+REPORT = "build.json"
+_BITSTREAMS = tuple(f"{NAME}.{suffix}" for suffix in ("bit", "bin", "fs"))
+#: Besides the bitstream: the logs, and the synthesised netlist.
+_KEPT = (*_BITSTREAMS, f"{NAME}.rpt", f"{NAME}.tim", f"{NAME}.json", f"{NAME}.syn.json", REPORT)
+#: By so much may the board's baud rate differ from the host's.
+_BAUD_ERROR = 0.02
+
+
+@dataclass(frozen=True)
+class Design:
+    """A network on a board, with everything chosen."""
+
+    board: Board
+    sizes: Sizes
+    description: Description
+    baud: int
+
+    @property
+    def divisor(self) -> int:
+        return round(self.description.mhz * 1e6 / self.baud)
+
+    @property
+    def choices(self) -> dict[str, Any]:
+        ports, mhz = self.description.ports, self.description.mhz
+        return {"clock_mhz": mhz, "baud": self.baud, "ports": ports, **asdict(self.sizes)}
+
+
+def design(
+    network: Network, board: str, *, mhz: float | None = None, baud: int = BAUD, **sizes: Any
+) -> Design:
+    """Choose what is not given. `sizes` are the fields of `Sizes`, the width among them."""
+    found, ports = board_named(board), network.options.ports or "all"
+    lanes = sum(network.lanes(endpoint, ports) for endpoint in range(len(network.endpoints)))
+    limits.within("the lanes on a board", lanes, limits.BOARD_LANES, 0)
+    chosen = asdict(found.sizes(lanes)) | {k: v for k, v in sizes.items() if v is not None}
+    for name, least in {"words": 2, "instructions": 2, "repeats": 1, "labels": 0}.items():
+        value = limits.within(name, chosen[name], limits.BOARD_ROWS, least)
+        if value.bit_count() > 1:
+            raise InputError(f"{name} must be a power of two, not {value}")
+    limits.within("counter bits", chosen["counter_bits"], 64, 8)
+    limits.within("join", chosen["join"], limits.DEGREE, 0)
+    features = chosen | {"ports": ports, "streams": 0}
+    if features["circuits"]:
+        features["vcs"] = routing_for(network).vcs + 1
+    network = network.with_options(width=features.pop("width"))
+    size = {name: features.pop(name) for name in ("words", "instructions", "repeats", "combine")}
+
+    try:
+        rates = found.mhz or (found.platform().default_clk_frequency / 1e6,)
+    except (AttributeError, TypeError) as error:
+        raise InputError(f"{board} cannot be used: {error}") from None
+    if mhz is not None and mhz not in rates:
+        listed = ", ".join(f"{rate:g}" for rate in sorted(rates))
+        raise InputError(f"{board} has no clock of {mhz:g} MHz: choose from {listed}")
+    mhz = float(mhz or rates[0])
+    cycles = mhz * 1e6 / limits.within("baud", baud, limits.BAUD, 9600)
+    if cycles < FASTEST or abs(round(cycles) / cycles - 1) > _BAUD_ERROR:
+        raise InputError(f"{baud:,} baud is not {mhz:g} MHz over a whole number from {FASTEST} up")
+    built = hardware.build(network, sequencer=SequencerSize(**size), **features)
+    return Design(found, Sizes(**chosen), Description.of(built, board, mhz), baud)
+
+
+def build(
+    design: Design,
+    folder: Path,
+    *,
+    seed: int = 1,
+    dry: bool = False,
+    progress: Progress = lambda _: None,
+) -> dict[str, Any]:
+    """Write the bitstream, or else a vendor's project, and give the report that lies beside it.
+
+    A `dry` build writes only what a simulated board needs.
+    """
+    description, rom = design.description, design.description.rom()
+    limits.within("seed", seed, 2**31 - 1)
+    folder.mkdir(parents=True, exist_ok=True)
+    # What an earlier build left must not pass for this one's, should it fail.
+    for name in (*_KEPT, ROM):
+        (folder / name).unlink(missing_ok=True)
+    report = {"network": description.network.name, "board": description.board, "bitstream": None}
+    report |= design.choices
+    if not dry:
+        progress("elaborating")
+        plan = _plan(design)
+        if steps := tools.commands(plan.files, description.mhz, seed):
+            report |= _implement(plan, steps, folder, description.mhz, progress)
+        else:
+            plan.extract(folder)
+            report["project"] = f"{plan.script}.sh"
+    for name, content in ((ROM, rom), (REPORT, json.dumps(report, indent=1).encode())):
+        with replacing(folder / name) as scratch:
+            scratch.write_bytes(content)
+    return report
+
+
+def _plan(design: Design) -> Any:
+    board, description = design.board, design.description
+    core = Core(description.hardware.params, description.rom(), design.divisor)
+    try:
+        top = Top(core, board, description.mhz)
+        return board.platform().prepare(top, NAME, emit_src=False, **board.overrides)
+    except ResourceError as error:
+        raise InputError(f"{description.board} cannot be used: {error}") from None
+
+
+def _implement(
+    plan: Any, steps: list[list[str]], folder: Path, mhz: float, progress: Progress
+) -> dict[str, Any]:
+    built = []
+
+    def make(scratch: Path) -> Path:
+        plan.extract(scratch)
+        built.append(scratch)
+        try:
+            report = tools.implement(steps, scratch, mhz, progress)
+        except InputError:
+            for log in (*scratch.glob("*.rpt"), *scratch.glob("*.tim")):
+                shutil.copy(log, folder)
+            raise
+        (scratch / REPORT).write_text(json.dumps(report))
+        with ZipFile(scratch / "products.zip", "w", ZIP_DEFLATED, compresslevel=1) as products:
+            for name in _KEPT:
+                if (scratch / name).exists():
+                    products.write(scratch / name, name)
+        return scratch / "products.zip"
+
+    versions = [getattr(tools.tool(step[0]).dist, "version", None) for step in steps]
+    with ZipFile(cached((plan.digest(), steps, versions), make)) as products:
+        names = products.namelist()
+        for name in set(names) - {REPORT}:
+            with replacing(folder / name) as scratch:
+                scratch.write_bytes(products.read(name))
+        report: dict[str, Any] = json.loads(products.read(REPORT))
+    return report | {"bitstream": next(n for n in names if n in _BITSTREAMS), "cached": not built}
+
+
+def loader_for(design: Design) -> list[str]:
+    """The command that programs the board, less the bitstream's path."""
+    if not design.board.loader:
+        raise InputError(
+            f"{design.description.board} names no `loader`, so it cannot be programmed"
+        )
+    if not (path := shutil.which("openFPGALoader")):
+        raise InputError("openFPGALoader is not on the PATH: install it, or leave out --program")
+    return [path, *design.board.loader]
+
+
+def program(loader: list[str], bitstream: Path) -> None:
+    if status := subprocess.run([*loader, bitstream.absolute()], stdout=2, check=False).returncode:
+        raise InputError(f"openFPGALoader ended with status {status}: is the board plugged in?")

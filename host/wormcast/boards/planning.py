@@ -1,0 +1,75 @@
+"""Planning for hardware that is already built."""
+
+import warnings
+from collections.abc import Iterator
+from typing import Any
+
+from wormcast import planner, topology
+from wormcast.collectives.base import Collective
+from wormcast.devices.base import Device
+from wormcast.errors import InputError
+from wormcast.hardware import Hardware
+from wormcast.schedule.compiler import compile_schedule
+from wormcast.schedule.image import require_fit
+from wormcast.schedule.model import Schedule
+from wormcast.topology.network import Network, Options
+
+
+def schedules(
+    device: Device,
+    network: Any,
+    collective: Collective | str,
+    *,
+    algorithm: str | None = None,
+    effort: int = 1,
+    **hardware_options: Any,
+) -> Iterator[Schedule]:
+    """The schedules that the device has room for, the default first, or just the one named."""
+    network = as_built(device.hardware, network, hardware_options)
+    names = [algorithm] if algorithm else planner.algorithms(network, collective, effort=effort)
+    refusals, fitted = [], False
+    for name in names:
+        schedule = planner.plan(network, collective, algorithm=name, effort=effort)
+        try:
+            require_fit(compile_schedule(schedule, device.routing), device.hardware)
+        except InputError as error:
+            refusals.append(f"{name} does not fit the board: {error}")
+            continue
+        _note(refusals)
+        fitted = True
+        yield schedule
+    if not fitted:
+        raise InputError("\n  ".join(refusals))
+    _note(refusals)
+
+
+def _note(refusals: list[str]) -> None:
+    while refusals:
+        warnings.warn(refusals.pop(0), stacklevel=3)
+
+
+def as_built(hardware: Hardware, network: Any, given: dict[str, Any]) -> Network:
+    """The network that was asked for, with the hardware's faults and options, if they agree."""
+    built, config, asked = hardware.network, hardware.config, topology.network(network, **given)
+    if asked.endpoints != built.endpoints or asked.whole().links != built.whole().links:
+        other = "another " * (asked.name == built.name)
+        raise InputError(f"the board carries {other}{built.name}, not {asked.name}")
+    for name, there in {
+        "width": config.width,
+        "depth": config.depth,
+        "vcs": config.vcs,
+        "routing": hardware.routing.name,
+    }.items():
+        value = getattr(asked.options, name)
+        chosen = given.get(name) is not None or value != getattr(Options, name)
+        if chosen and value not in (there, getattr(built.options, name)):
+            raise InputError(f"the board was built with --{name} {there}, not {value}")
+    ports = asked.options.ports
+    if any(
+        built.lanes(endpoint, ports or 1) > built.lanes(endpoint, hardware.ports)
+        for endpoint in built.live
+    ):
+        raise InputError(f"the board was built with --ports {hardware.ports}, not {ports}")
+    ports = ports or (None if hardware.ports == "all" else hardware.ports)
+    options = vars(built.options) | {"ports": ports, "groups": None}
+    return asked.with_faults(built.failed_nodes, built.failed_links).with_options(**options)

@@ -1,0 +1,128 @@
+"""Running the open FPGA tools that pip installs, and reading their reports."""
+
+import json
+import re
+import sys
+from collections.abc import Callable, Iterator
+from importlib.metadata import EntryPoint, entry_points
+from pathlib import Path
+from time import sleep
+from typing import Any
+
+from wormcast.boards.catalogue import missing
+from wormcast.errors import InputError
+from wormcast_sim.process import child, read_log
+
+#: The name of the design, and so of its files.
+NAME = "wormcast"
+Progress = Callable[[str], None]
+
+#: What nextpnr calls each resource, in the three families.
+_RESOURCES = {
+    "luts": ("TRELLIS_COMB", "ICESTORM_LC", "LUT4"),
+    "flip_flops": ("TRELLIS_FF", "DFF"),
+    "block_rams": ("DP16KD", "ICESTORM_RAM", "BSRAM"),
+    "sprams": ("ICESTORM_SPRAM",),
+}
+#: The lines of nextpnr's log that begin a stage.
+_STAGES = re.compile(r"(Pack|Creating initial|Running simulated|Routing)")
+_STAGE_NAMES = {"P": "packing", "C": "placing", "Ru": "refining the placement", "Ro": "routing"}
+
+
+def commands(files: dict[str, Any], mhz: float, seed: int) -> list[list[str]] | None:
+    """The commands of an Amaranth build plan, for the tools from pip. None if it needs others."""
+    planned = json.loads(files[f"build_{NAME}.json"])["commands"]
+    if [command[0] for command in planned[:1]] != ["yosys"] or len(planned) != 3:
+        return None
+    synthesis, placement, packing = planned
+    if placement[0] == "nextpnr-gowin":
+        at = placement.index("--family")
+        placement[at : at + 2] = "--vopt", f"family={placement[at + 1]}"
+        at = placement.index("--cst")
+        placement[at : at + 2] = "--vopt", f"cst={placement[at + 1]}"
+        placement[0] = "nextpnr-himbaechel-gowin"
+    placement += ["--freq", f"{mhz:g}", "--timing-allow-fail", "--seed", str(seed)]
+    return [synthesis, placement, packing]
+
+
+def tool(name: str) -> EntryPoint:
+    script = name if name == "gowin_pack" else f"yowasp-{name}"
+    for found in entry_points(group="console_scripts", name=script):
+        return found
+    raise missing(script)
+
+
+def run(command: list[str], folder: Path, tick: Callable[[], None] = lambda: None) -> str | None:
+    """Run a tool in a folder, calling `tick` now and then. Its last words, if it fails."""
+    entry, log = tool(command[0]), folder / "tool.log"
+    code = f"import sys, {entry.module} as tool; sys.exit(tool.{entry.attr}())"
+    with child([sys.executable, "-c", code, *command[1:]], log) as process:
+        while process.poll() is None:
+            tick()
+            sleep(0.2)
+    return "\n".join(read_log(log).splitlines()[-8:]) if process.returncode else None
+
+
+def implement(steps: list[list[str]], folder: Path, mhz: float, progress: Progress) -> Any:
+    """Synthesise, place, route and pack. Gives the resources and the clock rate."""
+    synthesis, placement, packing = steps
+    timing = folder / f"{NAME}.tim"
+    timing.touch()
+
+    def watch() -> None:
+        log = read_log(timing)
+        _require_room(log)
+        for stage in _STAGES.findall(log)[-1:]:
+            progress(next(name for key, name in _STAGE_NAMES.items() if stage.startswith(key)))
+
+    progress("synthesising")
+    _require_success(synthesis, run(synthesis, folder))
+    failure = run(placement, folder, watch)
+    log = read_log(timing)
+    _require_room(log)
+    if failure and re.search(r"(?i)unable to (place|find)|failed to (expand|route)", failure):
+        raise InputError(f"the design is too dense to place and route: {_LOGIC}\n{failure}")
+    _require_success(placement, failure)
+    rates = dict(re.findall(r"Max frequency for clock +'(.*)': ([\d.]+) MHz", log))
+    fmax = min(map(float, rates.values()))
+    if fmax < mhz:
+        raise InputError(
+            f"the design misses timing: it reaches {fmax:g} MHz, not {mhz:g}."
+            f" Try another --seed or a lower --clock, or {_LOGIC}"
+        )
+    progress("writing the bitstream")
+    _require_success(packing, run(packing, folder))
+    resources = {name: {"used": used, "available": there} for name, used, there in _usage(log)}
+    if "flip_flops" not in resources:
+        # An iCE40's cell is a LUT and a flip-flop.
+        used = sum(map(int, re.findall(r"(\d+) LCs used as (?:LUT4 and DFF|DFF only)", log)))
+        resources["flip_flops"] = resources["luts"] | {"used": used}
+    return {"fmax_mhz": fmax, "resources": {k: resources[k] for k in _RESOURCES if k in resources}}
+
+
+_LOGIC = "shrink the network, --width, --ports or --labels, or give --no-counters or --no-traffic"
+_RAM = "shrink the network, --ports, --words, --instructions or --width"
+
+
+def _usage(log: str) -> Iterator[tuple[str, int, int]]:
+    names = {cell: name for name, cells in _RESOURCES.items() for cell in cells}
+    for cell, used, there in re.findall(r"(\w+): +(\d+)/ *(\d+) +\d+%", log):
+        if cell in names or int(used) > int(there):
+            yield names.get(cell, cell), int(used), int(there)
+
+
+def _require_room(log: str) -> None:
+    over = {name: (used, there) for name, used, there in _usage(log) if used > there}
+    if over:
+        needs = " and ".join(
+            f"{used:,} {name.replace('_', ' ').replace('luts', 'LUTs').replace('rams', 'RAMs')}"
+            f" (the FPGA has {there:,})"
+            for name, (used, there) in over.items()
+        )
+        advice = _RAM if list(over) == ["block_rams"] else _LOGIC
+        raise InputError(f"the design does not fit: it needs {needs}. To fit, {advice}")
+
+
+def _require_success(command: list[str], failure: str | None) -> None:
+    if failure is not None:
+        raise InputError(f"{command[0]} failed:\n{failure}")

@@ -1,0 +1,31 @@
+"""`wormcast board`"""
+
+import signal
+import sys
+from argparse import ArgumentParser, Namespace
+from collections.abc import Sequence
+from pathlib import Path
+
+from wormcast.cli.output import print_json, working
+
+
+def add_arguments(parser: ArgumentParser, argv: Sequence[str]) -> None:
+    parser.add_argument("folder", type=Path, metavar="DIR", help="what `wormcast build` wrote")
+
+
+def main(arguments: Namespace) -> int:
+    from wormcast.boards.description import Description
+    from wormcast.boards.simulated import SimulatedBoard
+    from wormcast.boards.terminal import Terminal
+
+    description = Description.load(arguments.folder)
+    with working("starting the board"):
+        board = SimulatedBoard(description)
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+    with Terminal() as terminal:
+        if arguments.json:
+            print_json({"port": terminal.path, "network": description.network.name})
+        else:
+            print(terminal.path)
+        sys.stdout.flush()
+        terminal.serve(board)

@@ -1,0 +1,103 @@
+"""`wormcast build`"""
+
+from argparse import ArgumentParser, BooleanOptionalAction, Namespace
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any
+
+from wormcast.cli import options
+from wormcast.cli.output import print_facts, print_json, print_table, working
+from wormcast.errors import InputError
+
+_SIZES = {
+    "words": "words of data RAM in a lane",
+    "instructions": "instructions in a lane",
+    "repeats": "the most passes through a program",
+    "labels": "rows in a link's label table",
+    "join": "streams that a router can combine into one",
+    "counter_bits": "bits in a counter of cycles or flits",
+}
+_FEATURES = {
+    "combine": "arithmetic in each lane, for reductions",
+    "traffic": "a traffic source at each node, for sweeps",
+    "counters": "counts of each link's flits and stalls",
+    "circuits": "a VC that is reserved for circuits",
+}
+
+
+def add_arguments(parser: ArgumentParser, argv: Sequence[str]) -> None:
+    options.add_network(parser)
+    parser.add_argument(
+        "--board", required=True, help="ulx3s, icebreaker, tangnano9k, arty-a7, or module:Class"
+    )
+    parser.add_argument("-o", "--output", type=Path, metavar="DIR", required=True)
+    parser.add_argument("--program", action="store_true", help="load it with openFPGALoader")
+    parser.add_argument("--clock", type=float, metavar="MHZ", help="default: the board's own")
+    parser.add_argument("--baud", type=int, default=1_000_000, help="default: 1000000")
+    parser.add_argument("--seed", type=int, default=1, help="of the placer")
+    parser.add_argument("--dry-run", action="store_true", help="describe it for `wormcast board`")
+    group = parser.add_argument_group("sizes, which like --width are the board's own by default")
+    for name, text in _SIZES.items():
+        group.add_argument(options.flag(name), type=int, metavar="N", help=text)
+    for name, text in _FEATURES.items():
+        group.add_argument(options.flag(name), action=BooleanOptionalAction, help=text)
+
+
+def main(arguments: Namespace) -> int:
+    from wormcast.boards import build
+
+    folder = arguments.output
+    sizes = {name: getattr(arguments, name) for name in ("width", *_SIZES, *_FEATURES)}
+    network = options.network_from(arguments)
+    design = build.design(
+        network, arguments.board, mhz=arguments.clock, baud=arguments.baud, **sizes
+    )
+    loader = build.loader_for(design) if arguments.program else None
+    if not arguments.json:
+        print(f"{network.name} on {arguments.board}")
+        print_facts(design.choices)
+    with _stages() as progress:
+        report = build.build(
+            design, folder, seed=arguments.seed, dry=arguments.dry_run, progress=progress
+        )
+    report |= {k: str(folder / report[k]) for k in ("bitstream", "project") if report.get(k)}
+    if arguments.json:
+        print_json(report)
+    else:
+        _print(report)
+    if loader:
+        if not report["bitstream"]:
+            raise InputError("this build makes no bitstream, so there is nothing to program")
+        build.program(loader, Path(report["bitstream"]))
+    return 0
+
+
+@contextmanager
+def _stages() -> Iterator[Callable[[str], None]]:
+    """Show the stage that the build is at."""
+    shown = [""]
+    with ExitStack() as stack:
+
+        def show(stage: str) -> None:
+            if stage != shown[0]:
+                shown[0] = stage
+                stack.close()
+                stack.enter_context(working(stage))
+
+        yield show
+
+
+def _print(report: dict[str, Any]) -> None:
+    if "project" in report:
+        print(f"\nno open tool builds for this FPGA: run {report['project']} in its folder")
+    if not report["bitstream"]:
+        return
+    print()
+    rows = [
+        (name.replace("_", " "), use["used"], use["available"])
+        for name, use in report["resources"].items()
+    ]
+    print_table(["resource", "used", "available"], rows)
+    print(f"\nmeets {report['clock_mhz']:g} MHz, and would reach {report['fmax_mhz']:g} MHz")
+    print(report["bitstream"] + " (from the cache)" * report["cached"])
