@@ -33,6 +33,7 @@ COLLECTIVES = {
     "generalize": ("movement.addressed", "Generalize"),
     "read": ("movement.addressed", "Read"),
     "write": ("movement.addressed", "Write"),
+    "sequence": ("sequence", "Sequence"),
 }
 
 

@@ -49,7 +49,7 @@ class Poll(Rooted):
             bound = station.bound if station.end(plan) == station.bound else best()[1]
             return station.schedule(algorithm, plan, bound)
 
-        planners = {
+        planners: dict[str, Callable[[], Plan]] = {
             "flow": lambda: best()[0],
             "tree": partial(tree, station, effort),
             "naive": partial(naive, station),
