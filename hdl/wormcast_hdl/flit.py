@@ -39,12 +39,16 @@ def address_of(config: Config, endpoint: Any) -> Any:
 
 @cache
 def route_layout(config: Config) -> data.StructLayout:
-    """Where a flit goes: to a lane of an endpoint, or where its label says."""
+    """Where a flit goes: to a lane of an endpoint, where its label says, or to a group."""
     target = data.StructLayout(
         {"address": sum(address_fields(config)), "lane": ceil_log2(config.lanes)}
     )
-    to = data.UnionLayout({"target": target, "label": ceil_log2(config.labels)})
-    return data.StructLayout({"to": to, "labelled": int(config.labels > 0)})
+    to = {"target": target, "label": ceil_log2(config.labels)}
+    if config.groups:
+        sizes = {"group": config.groups, "variant": config.variants, "onto": config.packet_lanes}
+        to["tree"] = data.StructLayout({name: ceil_log2(size) for name, size in sizes.items()})
+    kinds = {"labelled": int(config.labels > 0), "grouped": int(config.groups > 0)}
+    return data.StructLayout({"to": data.UnionLayout(to), **kinds})
 
 
 @cache
@@ -56,8 +60,14 @@ def flit_layout(config: Config) -> data.StructLayout:
     tag = data.UnionLayout({"sender": sender, "store": store})
     mark = {"mark": mark_layout(config).size} if config.trace else {}
     return data.StructLayout(
-        {"data": config.width, "tag": tag, "route": route_layout(config), "last": 1, **mark}
+        {**cargo_fields(config), "tag": tag, "route": route_layout(config), "last": 1, **mark}
     )
+
+
+def cargo_fields(config: Config) -> dict[str, int]:
+    """The widths of what passes from stream to stream unread, named as in AXI without the `t`."""
+    widths = {"data": config.width, "keep": config.keep * config.width // 8, "user": config.user}
+    return {name: width for name, width in widths.items() if width}
 
 
 def mark_layout(config: Config) -> data.StructLayout:
@@ -74,6 +84,18 @@ def request_bits(config: Config) -> int:
 def label_layout(config: Config) -> data.StructLayout:
     """A row of a label table: the request at the next router, and the label to take there."""
     return data.StructLayout({"request": request_bits(config), "label": ceil_log2(config.labels)})
+
+
+@cache
+def group_layout(config: Config) -> data.StructLayout:
+    """A row of a group table: the links' channels and the seats that a flit wants at the next
+    router, and its variant there. The row's number is `variant << group bits | group`."""
+    links, variant = config.channel(config.slots), ceil_log2(config.variants)
+    return data.StructLayout({"links": links, "seats": config.seats, "variant": variant})
+
+
+def group_rows(config: Config) -> int:
+    return int(((config.variants - 1) << ceil_log2(config.groups)) + config.groups)
 
 
 def route_rows(config: Config) -> int:

@@ -52,8 +52,8 @@ def floorplan(params: Params) -> Floorplan:
     def feeds(router: int, port: int, ahead: int) -> None:
         if config.grid:
             plan.constants[f"address{port}"][router] = address_of(config, ahead)
-        if not config.hosted:
-            for name, (rows, bits) in table_sizes(config).items():
+        for name, (rows, bits) in table_sizes(config).items():
+            if not config.loadable(name):
                 table = getattr(params, name).get((router, port), [])
                 plan.constants[f"{name}{port}"][router] = contents(table, rows, bits)
 

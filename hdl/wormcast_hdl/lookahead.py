@@ -11,6 +11,8 @@ from amaranth.lib.wiring import In, Out
 from wormcast_hdl.flit import (
     address_fields,
     flit_layout,
+    group_layout,
+    group_rows,
     label_layout,
     request_bits,
     route_entry_bits,
@@ -27,6 +29,8 @@ def table_sizes(config: Config) -> dict[str, tuple[int, int]]:
         sizes["routes"] = route_rows(config), route_entry_bits(config)
     if config.labels:
         sizes["labels"] = config.labels, label_layout(config).size
+    if config.groups:
+        sizes["groups"] = group_rows(config), group_layout(config).size
     return sizes
 
 
@@ -35,7 +39,7 @@ def setup_signature(config: Config) -> wiring.Signature:
     """What a lookahead knows of the router ahead: its address in a grid, and its tables."""
     members = {"address": Out(sum(address_fields(config)))} if config.grid else {}
     for name, (rows, bits) in table_sizes(config).items():
-        members[name] = Out(load_signature(rows, bits) if config.hosted else rows * bits)
+        members[name] = Out(load_signature(rows, bits) if config.loadable(name) else rows * bits)
     return wiring.Signature(members)
 
 
@@ -67,7 +71,7 @@ class Lookahead(wiring.Component):
             m.d.sync += held.eq(self.flit)
         m.d.comb += self.out.eq(held)
 
-        routed = self.valid & ~route.labelled.any()
+        routed = self.valid & ~route.labelled.any() & ~route.grouped.any()
         if config.grid:
             request = Signal.like(self.request, name="routed")
             with m.If(self.en):
@@ -82,15 +86,23 @@ class Lookahead(wiring.Component):
             request = Mux(found, entry.request, request)
             with m.If(found):
                 m.d.comb += self.out.route.to.label.eq(entry.label)
+        if config.groups:
+            tree, row = held.route.to.tree, Cat(route.to.tree.group, route.to.tree.variant)
+            found, row = self._look_up(m, "groups", row, self.valid & route.grouped)
+            entry = group_layout(config)(row)
+            seats = (self._lanes(seat, tree.onto) for seat in entry.seats)
+            request = Mux(found, Cat(entry.links, *seats), request)
+            with m.If(found):
+                m.d.comb += self.out.route.to.tree.variant.eq(entry.variant)
         m.d.comb += self.request.eq(request)
         return m
 
     def _look_up(self, m: Module, name: str, row: Value, wanted: Value) -> tuple[Value, Value]:
         """Read a table. In the next cycle: whether the row was wanted, and the row."""
         config = self._config
-        m.submodules[name] = table = Table(*table_sizes(config)[name], config.hosted)
+        m.submodules[name] = table = Table(*table_sizes(config)[name], config.loadable(name))
         fill, found = getattr(self.setup, name), Signal(name=f"{name}_found")
-        if config.hosted:
+        if config.loadable(name):
             wiring.connect(m, wiring.flipped(fill), table.fill)
         else:
             m.d.comb += table.fill.eq(fill)

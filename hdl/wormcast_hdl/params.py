@@ -46,10 +46,28 @@ class Config:
     circuits: bool = False
     #: Routes by arithmetic. Without it, routes come from tables.
     grid: Grid | None = None
-    #: Rows in each label table. With none, there are no forks.
+    #: Rows in each label table.
     labels: int = 0
     streams: int = 1
     tid: bool = True
+    #: Carry TKEEP, and so many bits of TUSER.
+    keep: bool = False
+    user: int = 0
+    #: Message classes. Each has its own VCs, and stream lane `k` is of class `k % classes`.
+    classes: int = 1
+    #: So many of the stream lanes, the last ones, are the ends of circuits.
+    circuit_lanes: int = 0
+    #: Multicast groups, and the most ways in which a group's trees go on from one link.
+    groups: int = 0
+    variants: int = 1
+    #: The last VC of each class is reserved for the groups.
+    group_vc: bool = False
+    #: Flits of store-and-forward buffer at each stream port into the network.
+    packet_buffer: int = 0
+    #: Each endpoint's streams have a clock of their own.
+    clocks: bool = False
+    #: The tables that are constants even if there is a bus: `routes`, `labels`, `groups`.
+    fixed: tuple[str, ...] = ("groups",)
     traffic: bool = False
     sequencer: SequencerSize | None = None
     #: The most streams that a router can combine into one.
@@ -62,8 +80,31 @@ class Config:
 
     @property
     def hosted(self) -> bool:
-        """Whether there is a register bus. If so tables are RAM, and otherwise constants."""
-        return self.traffic or self.counters or self.sequencer is not None
+        """Whether there is a register bus."""
+        loads = self.groups > 0 and "groups" not in self.fixed
+        return self.traffic or self.counters or self.sequencer is not None or loads
+
+    def loadable(self, table: str) -> bool:
+        """Whether a table is RAM that the host loads. If not, it is a constant."""
+        return self.hosted and table not in self.fixed
+
+    @property
+    def forks(self) -> bool:
+        """Whether a flit may want several outputs."""
+        return self.groups > 0 or (self.labels > 0 and not self.circuit_lanes)
+
+    @property
+    def packet_lanes(self) -> int:
+        return self.streams - self.circuit_lanes
+
+    @property
+    def class_vcs(self) -> int:
+        """The VCs of each class. Those of class 0 come first."""
+        return (self.vcs - self.circuits) // self.classes
+
+    def plain_vc(self, vc: int) -> int:
+        """The VC of class 0 that matches one of any class. Tables and requests name only those."""
+        return vc % self.class_vcs if vc < self.vcs - self.circuits else vc
 
     @property
     def first_join_lane(self) -> int:
@@ -125,6 +166,15 @@ class Connection(NamedTuple):
     latency: int = 1
 
 
+class Circuit(NamedTuple):
+    """A circuit, from a lane of one endpoint to a lane of another."""
+
+    source: int
+    source_lane: int
+    target: int
+    target_lane: int
+
+
 @dataclass(frozen=True)
 class Params:
     """A whole network."""
@@ -137,3 +187,7 @@ class Params:
     #: The rows of the tables that are constants, by (router, port).
     routes: Mapping[tuple[int, int], list[int]] = field(default_factory=dict)
     labels: Mapping[tuple[int, int], list[int]] = field(default_factory=dict)
+    groups: Mapping[tuple[int, int], list[int]] = field(default_factory=dict)
+    #: With fixed groups, each endpoint's `MEMBERSHIP` of each.
+    memberships: Mapping[int, list[int]] = field(default_factory=dict)
+    circuits: tuple[Circuit, ...] = ()

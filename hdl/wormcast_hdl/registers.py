@@ -36,6 +36,10 @@ class Region(IntEnum):
     TRAFFIC = 8
     TRAFFIC_COUNTS = 9
     JOIN = 10
+    GROUPS = 11
+    MEMBERS = 12
+    STREAM = 13
+    STUCK = 14
 
 
 class Rows(NamedTuple):
@@ -56,7 +60,8 @@ def register_map(config: Config) -> dict[Region, Rows]:
     """The regions that a network has."""
     count, regions = config.counter_bits, {}
     for name, (rows, bits) in table_sizes(config).items():
-        regions[Region[name.upper()]] = Rows(rows, bits, "w", f"the {name} at the router ahead")
+        if config.loadable(name):
+            regions[Region[name.upper()]] = Rows(rows, bits, "w", f"the {name} at the router ahead")
     if size := config.sequencer:
         clock = data.StructLayout({"finished": count})
         instruction = instruction_layout(config)
@@ -107,6 +112,6 @@ def bus_signature(config: Config) -> wiring.Signature:
             "write": Out(1),
             "data": Out(max((r.bits for r in regions if "w" in r.access), default=1)),
             "read": Out(1),
-            "reply": In(max(r.bits for r in regions if "r" in r.access)),
+            "reply": In(max((r.bits for r in regions if "r" in r.access), default=1)),
         }
     )

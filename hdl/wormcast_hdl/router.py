@@ -50,7 +50,7 @@ class Router(wiring.Component):
                 flit_layout(config),
                 len(outputs),
                 config.buffer(kind.inputs[channel.port]) if channel.port < config.slots else 1,
-                forks=config.labels > 0,
+                forks=config.forks,
             )
             for channel, outputs in self.turns.items()
         }
@@ -114,7 +114,9 @@ class Router(wiring.Component):
                 ahead.en.eq(buffer.ready),
                 lane.ready.eq(buffer.ready),
             ]
-        request = Cat(request[config.channel(*output)] for output in self.turns[channel])
+        request = Cat(
+            request[config.channel(port, config.plain_vc(vc))] for port, vc in self.turns[channel]
+        )
         m.d.comb += [buffer.flit.eq(flit), buffer.request.eq(request)]
         if channel.port < config.slots and config.vcs > 1:
             m.d.comb += buffer.valid.eq(link.valid[channel.vc])
@@ -135,7 +137,9 @@ class Router(wiring.Component):
             m.d.comb += [
                 chooser.offered.eq(buffer.wants),
                 chooser.busy.eq(Cat(busy[output.port] for output in self.turns[channel])),
-                chooser.labelled.eq(buffer.head.route.labelled.any()),
+                chooser.labelled.eq(
+                    Cat(buffer.head.route.labelled, buffer.head.route.grouped).any()
+                ),
                 chooser.last.eq(buffer.head.last),
                 buffer.taken.eq(chooser.settled),
             ]
@@ -158,8 +162,9 @@ class Router(wiring.Component):
             spent = Signal.like(credits, name=f"spent{slot}_{vc}")
             m.d.sync += spent.eq(spent + switch.valid[vc] - link.credit[vc])
             room.append((spent != credits) | link.credit[vc])
+        routed = [vc for vc in range(config.vcs) if config.plain_vc(vc) < config.routed_vcs]
         number = Cat(
-            Cat(switch.valid[vc] for vc in range(config.routed_vcs) if vc >> bit & 1).any()
+            Cat(switch.valid[vc] for vc in routed if config.plain_vc(vc) >> bit & 1).any()
             for bit in range(len(ahead.vc))
         )
         m.d.comb += [switch.room.eq(Cat(room)), ahead.en.eq(1), ahead.vc.eq(number)]

@@ -97,7 +97,7 @@ class Tile(wiring.Component):
             self._trace(m)
         if config.hosted:
             for port in router.moves:
-                for name in table_sizes(config):
+                for name in filter(config.loadable, table_sizes(config)):
                     table = getattr(getattr(router, f"setup{port}"), name)
                     self._writable(m, Region[name.upper()], port, table)
             m.d.sync += self.bus.reply.eq(any_of(self._replies))

@@ -1,5 +1,6 @@
 """Which inputs of a router can reach which outputs. A turn that cannot occur costs no logic."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 from wormcast_hdl.params import Config, Kind
@@ -38,15 +39,40 @@ def _possible(config: Config, source: Channel, target: Channel) -> bool:
     grid, routed = config.grid, config.routed_vcs
     if min(source.port, target.port) >= config.slots:
         return _role(config, source.port) == _role(config, target.port)
-    if grid is None or max(source.port, target.port) >= config.slots:
+    if message_class(config, source) != message_class(config, target):
+        return False
+    if max(source.port, target.port) >= config.slots:
         return True
-    if config.sequencer:
-        # A schedule may take any turn but back.
+    source, target = (Channel(port, config.plain_vc(vc)) for port, vc in (source, target))
+    if config.group_vc and config.class_vcs - 1 in (source.vc, target.vc):
+        # On their own VC, the groups cross a grid in dimension order, as if it were a mesh.
+        mesh = grid and replace(grid, wrap=False, adaptive=False, dateline=False)
+        ports = (source.port, 0), (target.port, 0)
+        return source.vc == target.vc and (mesh is None or mesh.turns(*ports, 1))
+    if grid is None:
+        return True
+    if config.sequencer or message_class(config, source) is None:
+        # A schedule or a circuit may take any turn but back.
         dimension, direction = grid.slots[source.port]
         return grid.slots[target.port] != (dimension, -direction)
     return max(source.vc, target.vc) < routed and grid.turns(source, target, routed)
 
 
-def _role(config: Config, port: int) -> int:
-    """A lane talks to its twins. Those of joins and sequencers all talk to each other."""
+def message_class(config: Config, channel: Channel) -> int | None:
+    """The class of a channel's flits, or `None` for the streams' circuits."""
+    if channel.port >= config.slots:
+        lane = (channel.port - config.slots) % config.lanes
+        if lane >= config.streams:
+            return 0
+        return lane % config.classes if lane < config.packet_lanes else None
+    if channel.vc < config.vcs - config.circuits:
+        return channel.vc // config.class_vcs
+    return None if config.circuit_lanes else 0
+
+
+def _role(config: Config, port: int) -> int | None:
+    """A lane talks to its twins. Those of circuits all talk to each other, and so do those of
+    joins and sequencers."""
+    if message_class(config, Channel(port)) is None:
+        return None
     return min((port - config.slots) % config.lanes, config.first_join_lane)

@@ -80,7 +80,7 @@ class Hardware:
             leaves, enters = self.slots[link[:3]]
             connections.append(Connection(link.source, leaves, link.target, enters, link.latency))
         params = Params(self.config, self.kinds, tuple(connections), self.seats)
-        if self.config.hosted:
+        if self.config.loadable("routes"):
             return params
         return replace(params, routes={at: rows.tolist() for at, rows in self.routes(self.routing)})
 

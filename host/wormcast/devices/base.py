@@ -79,7 +79,7 @@ class Device(ABC):
     def load_routes(self, faulty: Network | None = None) -> None:
         """Load the routing tables: round the faults of `faulty`, or else those already chosen."""
         hardware = self.hardware
-        if faulty or not self._routed:
+        if faulty or (not self._routed and hardware.config.loadable("routes")):
             self._routed = reroute(hardware.network, faulty) if faulty else hardware.routing
             tables = hardware.routes(self._routed)
             self.write((Span(*at, Region.ROUTES, 0, len(rows)), rows) for at, rows in tables)
