@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from . import llvm, runtime
+from . import access, llvm, runtime
 from .graph import CONSTANTS, Graph
-from .llvm import OPERATIONS, V
+from .llvm import OPERATIONS, V, loop
 from .schedule import scheduled
 
 BLOCK = 40
@@ -12,8 +12,8 @@ BLOCK = 40
 
 
 def text(graph: Graph, roots: list[int]) -> str:
-    """A function `phase` whose table holds the addresses of the runtime's `read` and `write`."""
-    nodes = graph.nodes
+    """A module whose function `phase` can be a `runtime.Call`."""
+    nodes, ports = graph.nodes, set()
     lines = [
         "%offset = mul i64 %group, %stride",
         "%frame = getelementptr i8, ptr %base, i64 %offset",
@@ -38,16 +38,17 @@ def text(graph: Graph, roots: list[int]) -> str:
         if name == "store":
             lines.append(f"store {V} {value(operands[0])}, ptr {at(detail)}")
         elif name in ("read", "write"):
-            lines.append(f"call void %{name}(ptr %frame, {', '.join(f'i32 {x}' for x in detail)})")
+            ports.add((name, detail.size))
+            arguments = ", ".join(f"i32 {number}" for number in detail)
+            lines.append(f"call void @{name}{detail.size}(ptr %frame, {arguments})")
         elif name != "load":
             lines.append(OPERATIONS[name].format(*map(value, operands), r=f"%n{node}"))
         if position % BLOCK == 0:  # LLVM would remove a plain branch
             lines.append(f'callbr void asm sideeffect "", ""() to label %b{node} []\nb{node}:')
     body = "\n".join(lines)
-    return f"""
+    return f"""{access.functions(ports)}
 define i1 @phase({runtime.ARGUMENTS}) nounwind alignstack(32) {{
-{runtime.row("%table", "0", "i64", read="ptr", write="ptr")}
-{runtime.loop("group", "%count", body)}
+{loop("group", "%count", body)}
 ret i1 false
 }}"""
 
@@ -56,4 +57,4 @@ class Compiled:
     def __init__(self, graph: Graph, roots: list[int]) -> None:
         self._library = llvm.Library(text(graph, roots))
         self.function = self._library.address("phase")
-        self.table = np.array([runtime.address("read"), runtime.address("write")], np.uint64)
+        self.table = np.empty(0)

@@ -6,12 +6,12 @@ from typing import Any
 from .circuit import LANES
 
 V = f"<{LANES} x i8>"
-_FLAGS = f"<{LANES} x i1>"
+FLAGS = f"<{LANES} x i1>"
 _WIDE = f"<{LANES} x i16>"
 
 
 def _compare(test: str) -> str:
-    return f"{{r}}.t = icmp {test} {V} {{0}}, {{1}}\n{{r}} = sext {_FLAGS} {{r}}.t to {V}"
+    return f"{{r}}.t = icmp {test} {V} {{0}}, {{1}}\n{{r}} = sext {FLAGS} {{r}}.t to {V}"
 
 
 def _shift(name: str) -> str:
@@ -24,7 +24,7 @@ def _shift(name: str) -> str:
 OPERATIONS = {
     **{n: f"{{r}} = {n} {V} {{0}}, {{1}}" for n in ("and", "or", "xor", "add", "sub", "mul")},
     "mux": f"{{r}}.t = icmp slt {V} {{0}}, zeroinitializer\n"
-    f"{{r}} = select {_FLAGS} {{r}}.t, {V} {{1}}, {V} {{2}}",
+    f"{{r}} = select {FLAGS} {{r}}.t, {V} {{1}}, {V} {{2}}",
     "eq": _compare("eq"),
     "below": _compare("ult"),
     "less": _compare("slt"),
@@ -35,6 +35,43 @@ OPERATIONS = {
     f"{{r}} = trunc {_WIDE} {{r}}.h to {V}",
 }
 """Templates that define `r` from numbered operands. The interpreter and compiler share them."""
+
+
+def loop(name: str, count: str, body: str) -> str:
+    """`body` for `%name` from 0 to below `count`, which is at least 1."""
+    return f"""
+br label %{name}.before
+{name}.before:
+br label %{name}.top
+{name}.top:
+%{name} = phi i64 [0, %{name}.before], [%{name}.next, %{name}.bottom]
+{body}
+br label %{name}.bottom
+{name}.bottom:
+%{name}.next = add i64 %{name}, 1
+%{name}.more = icmp ult i64 %{name}.next, {count}
+br i1 %{name}.more, label %{name}.top, label %{name}.after
+{name}.after:
+"""
+
+
+def row(table: str, index: str, kind: str, /, **columns: str) -> str:
+    """Load the named columns of one row of a table."""
+    return "".join(
+        f"%{name}.at = getelementptr [{len(columns)} x {kind}], ptr {table}, i64 {index}, i64 {n}\n"
+        f"%{name} = load {loaded}, ptr %{name}.at\n"
+        for n, (name, loaded) in enumerate(columns.items())
+    )
+
+
+def blend(name: str, mask: str, source: str, target: str) -> str:
+    """Copy the lanes in `mask`."""
+    return f"""
+%{name}.new = load {V}, ptr {source}, align 1
+%{name}.old = load {V}, ptr {target}
+{OPERATIONS["mux"].format(mask, f"%{name}.new", f"%{name}.old", r=f"%{name}")}
+store {V} %{name}, ptr {target}
+"""
 
 
 @cache

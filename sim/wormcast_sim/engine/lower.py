@@ -2,8 +2,8 @@
 
 from . import memory
 from .circuit import Circuit, Port
-from .memory import State
 from .netlist import EngineError, Netlist, Nets, Op
+from .state import State
 from .words import ONE, Word, Words
 
 _BITWISE = {"&": "and", "|": "or", "^": "xor"}

@@ -5,38 +5,16 @@ from itertools import pairwise
 
 from .circuit import ADDRESS_BYTES, Access, Circuit
 from .netlist import EngineError, Memory, Nets
+from .state import State
 from .words import Word, Words, constant
 
 SHALLOW = 8
 """Up to this depth, multiplexing every row in all lanes beats fetching one row a lane."""
 
+SHALLOW_ASYNC = 32
+"""The same with only asynchronous ports, which have to fetch in every lane and every cycle."""
+
 Lookup = Callable[[Nets], list[int]]
-
-
-class State:
-    """A word of flip-flops, in pieces that each have a slot."""
-
-    def __init__(self, circuit: Circuit, words: Words, width: int, init: int) -> None:
-        self._circuit, self._words = circuit, words
-        self._pieces: list[tuple[int, int, int]] = []
-        self.value: list[int] = []
-        for low in range(0, width, 8):
-            size, slot = min(8, width - low), circuit.allocate(1)
-            if byte := init >> low & (1 << size) - 1:
-                circuit.init[slot] = 255 if size == 1 else byte
-            self._pieces.append((slot, low, size))
-            self.value += words.bits(circuit.graph.add(("load", slot), size == 1), range(size))
-
-    @property
-    def slots(self) -> list[int]:
-        return [slot for slot, _, _ in self._pieces]
-
-    def take(self, word: Word) -> None:
-        """Become `word` at each clock edge."""
-        for slot, low, size in self._pieces:
-            part = word[low : low + size]
-            node = self._words.mask(part[0]) if size == 1 else self._words.pack(part)
-            self._circuit.edge.append(self._circuit.store(slot, node))
 
 
 def written(words: Words, old: Word, data: Word, enable: Word, hit: int) -> list[int]:
@@ -139,4 +117,5 @@ class Deep:
 
 
 def build(circuit: Circuit, words: Words, memory: Memory) -> Shallow | Deep:
-    return (Shallow if len(memory.init) <= SHALLOW else Deep)(circuit, words, memory)
+    shallow = len(memory.init) <= (SHALLOW if memory.reads else SHALLOW_ASYNC)
+    return (Shallow if shallow else Deep)(circuit, words, memory)
