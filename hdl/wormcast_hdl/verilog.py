@@ -12,8 +12,9 @@ from wormcast_hdl.floorplan import floorplan, part
 from wormcast_hdl.noc import Noc, leaves
 from wormcast_hdl.params import Params
 
-#: Yosys writes Verilog that mixes widths and leaves cases out, both on purpose.
-_WAIVERS = ("WIDTH", "CASEINCOMPLETE")
+#: Yosys writes Verilog that mixes widths and leaves cases out, both on purpose. It also keeps
+#: comparisons that a parameter has made constant.
+_WAIVERS = ("WIDTH", "CASEINCOMPLETE", "UNSIGNED", "CMPCONST")
 
 
 def network_verilog(params: Params, name: str) -> str:
