@@ -15,6 +15,8 @@ CASES = [
     "mesh:64x64,1,2",
     *(f"mesh:{side}x{side},{vcs},4" for vcs in (1, 2, 4) for side in (8, 16, 32)),
     "mesh:64x64,1,4",
+    "torus:16x16,2,4",
+    "hypercube:8,1,4",
     "random:1000,1,4",
 ]
 ROUTER_CYCLES = 2_000_000

@@ -54,7 +54,7 @@ def _widened(kinds: Sequence[Kind]) -> tuple[Kind, ...]:
         slots = [slot for ends in (kind.inputs, kind.outputs) for slot, e in enumerate(ends) if e]
         size = max([3, *slots]).bit_length() if len(kinds) > _FEW else 0
         families[size, max(kind.seats - 1, 0).bit_length()].append(kind)
-    widest = {}
+    widest: dict[Kind, Kind] = {}
     for family in families.values():
         inputs = tuple(map(max, zip(*(kind.inputs for kind in family), strict=True)))
         outputs = tuple(map(any, zip(*(kind.outputs for kind in family), strict=True)))

@@ -1,6 +1,6 @@
 """The compiled simulator: Amaranth netlists as SIMD code, one tile a lane.
 
-netlist -> lower (words, graph) -> program -> interpreter or compiler -> engine
+A design goes through netlist, lower (with words and graph), then interpreter or compiler.
 """
 
 from .engine import Engine

@@ -62,13 +62,8 @@ def _library() -> llvm.Library:
 
 
 def text() -> str:
-    return (
-        _REPEAT
-        + _MOVES
-        + _ALL_HIGH
-        + access.functions([("read", 0), ("write", 0)])
-        + _interpreter()
-    )
+    memories = access.functions([("read", 0), ("write", 0)])
+    return _REPEAT + _MOVES + _ALL_HIGH + memories + _interpreter()
 
 
 _CALL = f"""

@@ -70,7 +70,7 @@ class Words:
     # Logic.
 
     def bitwise(self, name: str, xs: Word, ys: Word) -> list[int]:
-        """ "and", "or" or "xor"."""
+        """`name` is and, or or xor."""
         if len(xs) == 1:
             return [8 * self.op(name, self.mask(xs[0]), self.mask(ys[0]))]
         same, fixed = {"and": (ONE, 0), "or": (0, ONE), "xor": (0, None)}[name]
