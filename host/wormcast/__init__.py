@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from wormcast.collectives.reduction import Barrier as Barrier
     from wormcast.collectives.reduction import Reduce as Reduce
     from wormcast.collectives.reduction import ReduceScatter as ReduceScatter
+    from wormcast.collectives.sequence import Sequence as Sequence
     from wormcast.devices import connect as connect
     from wormcast.errors import CheckError as CheckError
     from wormcast.errors import InputError as InputError
@@ -62,6 +63,7 @@ _EXPORTS = {
     "Generalize": "collectives.movement.addressed",
     "Read": "collectives.movement.addressed",
     "Write": "collectives.movement.addressed",
+    "Sequence": "collectives.sequence",
     "Poll": "collectives.poll",
     "Schedule": "schedule.model",
     "load": "schedule.saved",

@@ -27,6 +27,11 @@ MATRIX = 2**22
 ROUTER_CHANNELS = 32_000
 #: Multicast groups.
 GROUPS = 4_096
+#: Routers in a network with multicast groups, and rows in all of their tables.
+GROUP_ROUTERS = 4_096
+GROUP_ROWS = 2**22
+#: Message classes.
+CLASSES = 16
 #: Flits in a block or a packet.
 FLITS = 1_048_576
 #: Words in the data of one collective, over all endpoints.
@@ -37,6 +42,8 @@ DELIVERIES = 2**20
 REPEATS = 65_535
 #: Hops in one schedule.
 HOPS = 2**24
+#: Collectives in a sequence.
+SEQUENCE = 1_024
 #: How many times longer than by default a planner may search.
 EFFORT = 10_000
 #: Sequencer lanes on a board, and rows in one of their RAMs.

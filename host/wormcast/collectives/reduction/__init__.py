@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import partial, reduce
+from functools import cache, partial, reduce
 from typing import ClassVar, NamedTuple, Self, cast
 
 from wormcast import limits
@@ -16,9 +16,13 @@ from wormcast.collectives.reduction.waits import require_waits
 from wormcast.errors import InputError, unknown
 from wormcast.schedule.dataflow import combine
 from wormcast.schedule.model import Op, Schedule
+from wormcast.schedule.timing import timing
 from wormcast.topology.network import Network, Nodes
 
 OPS = ("sum", "min", "max", "and", "or", "xor")
+
+#: Estimates within this ratio are too close to call, so up to so many words, plans settle it.
+_CLOSE, _SMALL = 1.6, 4096
 
 
 class Algorithm(NamedTuple):
@@ -35,6 +39,10 @@ _ALGORITHMS = {
 }
 
 
+def _cycles(schedule: Schedule) -> int:
+    return timing(schedule).cycles
+
+
 class _Combining(Collective):
     """A collective that is a `Problem`."""
 
@@ -48,8 +56,13 @@ class _Combining(Collective):
         problem = replace(self.problem(network), effort=effort)
         stop = 0 if problem.flits == 1 and problem.ports == "all" else problem.stop
         usable = {name: known for name, known in self.known.items() if known.applies(problem)}
-        ranked = sorted(usable, key=lambda name: usable[name].estimate(problem, stop))
-        return {name: partial(usable[name].plan, problem) for name in ranked}
+        plans = {name: cache(partial(known.plan, problem)) for name, known in usable.items()}
+        times = {name: known.estimate(problem, stop) for name, known in usable.items()}
+        ranked = sorted(times, key=times.__getitem__)
+        close = [name for name in ranked if times[name] <= _CLOSE * times[ranked[0]] + 2]
+        if len(close) > 1 and len(problem.members) * len(problem.pieces) * problem.flits <= _SMALL:
+            close.sort(key=lambda name: (not stop and plans[name]().steps, _cycles(plans[name]())))
+        return {name: plans[name] for name in close + ranked[len(close) :]}
 
     def bound(self, schedule: Schedule) -> int:
         problem = self.problem(schedule.network)
@@ -189,6 +202,10 @@ class Barrier(_Combining, _Group):
     """
 
     name = "barrier"
+    known: ClassVar[dict[str, Algorithm]] = {
+        **_ALGORITHMS,
+        "flood": Algorithm(trees.flood, trees.flood_estimate, lambda p: len(p.members) <= 64),
+    }
 
     def problem(self, network: Network) -> Problem:
         members = self.members(network)

@@ -92,7 +92,9 @@ class Booking:
         cells, depth = self._cells(partial, links)
         ends = [(self.sending[partial.endpoint], partial.lane, 0, flits)]
         for target, lane in targets.items():
-            ends.append((self.storing[target], lane, *_stay(depth[self.routers[target]], flits)))
+            ends.append(
+                (self.storing[target], lane, *self._stay(depth[self.routers[target]], flits))
+            )
         cycle = partial.ready
         while True:
             start = cycle = fit(cells, flits, cycle)
@@ -115,7 +117,7 @@ class Booking:
 
     def free_lane(self, target: int, cycle: int, depth: int, flits: int) -> int | None:
         """A lane that can store what leaves in `cycle`, from a latency of `depth` away."""
-        delay, length = _stay(depth, flits)
+        delay, length = self._stay(depth, flits)
         lanes = self.storing[target]
         # The last lanes come first, which leaves the first ones to what must be sent on.
         for lane in reversed(range(len(lanes))):
@@ -144,11 +146,11 @@ class Booking:
             transfer = Transfer(item, cycle + 1, source, tuple(targets), hops, (), items, op)
         else:
             transfer = Transfer(items[0], cycle + 1, source, tuple(targets), hops)
-        self.transfers.append(transfer)
+        self.transfers.append(transfer._replace(lanes=(lane, *targets.values())))
         arrived, ready = [], cycle + self.problem.stop
         for target, store in targets.items():
             far = depth[self.routers[target]]
-            delay, length = _stay(far, flits)
+            delay, length = self._stay(far, flits)
             self.table.take(((self.storing[target][store], delay),), cycle, length)
             self.cycles = max(self.cycles, cycle + delay + flits - 1)
             arrived.append(Partial(target, (transfer.item,), flits, store, ready + far))
@@ -172,6 +174,14 @@ class Booking:
             tuple(transfers),
         )
 
+    def _stay(self, depth: int, flits: int) -> tuple[int, int]:
+        """The cycles from a send to its first store, and for how many it holds the storing lane.
+
+        In steps, a transfer with no hop arrives as late as one with a single hop, so it holds the
+        lane for one more. Blocks of one flit get their steps afresh.
+        """
+        return INJECT + depth + EJECT, flits + (not depth and self.problem.flits > 1)
+
     def _cells(self, partial: Partial, links: Iterable[Link]) -> tuple[list[Cell], dict[int, int]]:
         """When a send takes each link of a tree, and reaches each router."""
         cells, depth = [], {self.routers[partial.endpoint]: 0}
@@ -184,15 +194,6 @@ class Booking:
 def joined(a: Partial, b: Partial) -> Partial:
     """Two that are in the same bank, of which the second has arrived there."""
     return Partial(b.endpoint, a.items + b.items, b.flits, b.lane, max(a.ready, b.ready))
-
-
-def _stay(depth: int, flits: int) -> tuple[int, int]:
-    """The cycles from a send to its first store, and for how many it holds the storing lane.
-
-    In steps, a transfer with no hop arrives as late as one with a single hop, which holds it for
-    one more. Single flits get their steps afresh.
-    """
-    return INJECT + depth + EJECT, flits + (not depth and flits > 1)
 
 
 def rebooked(
@@ -212,7 +213,7 @@ def rebooked(
     arrived: dict[tuple[int, str], int] = {}
     moved = []
     for transfer in transfers:
-        item, step, source, targets, hops, after, inputs, op = transfer[:8]
+        item, step, source, targets, hops, after, inputs = transfer[:7]
         tree = [number[hop[1:4]] for hop in hops]
         cells = resources.tree(source, targets, tree)
         start = step - 1 if flits else 0
@@ -226,5 +227,6 @@ def rebooked(
         for resource, delay in cells[1 + len(tree) :]:
             arrived[resource - resources.receive[0], item] = start + delay + 1
         hops = along(map(links.__getitem__, tree), start + 1, (hop.vc for hop in hops))
-        moved.append(Transfer(item, start + 1, source, targets, hops, after, inputs, op))
+        lanes = transfer.lanes if flits else ()
+        moved.append(transfer._replace(step=start + 1, hops=hops, lanes=lanes))
     return sorted(moved, key=lambda transfer: transfer.step)

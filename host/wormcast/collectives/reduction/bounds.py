@@ -3,11 +3,12 @@
 They hold however the blocks are split, and whichever other endpoints help.
 """
 
-from collections import Counter
 from collections.abc import Iterator
 
+import numpy as np
+
 from wormcast.collectives.reduction.problem import Problem
-from wormcast.collectives.slots.bounds import Bound, strongest
+from wormcast.collectives.slots.bounds import Bound, _sides, strongest
 from wormcast.collectives.slots.table import Ports
 
 
@@ -54,7 +55,23 @@ def _reducing(problem: Problem, ports: Ports) -> Iterator[Bound]:
 
     # Each router with a member sends each word on, unless it is the only one that needs it.
     # For all to hear from all takes 2 (n - 1) one-way calls.
-    routers = Counter(network.endpoints[member] for member in members)
+    routers = {network.endpoints[member] for member in members}
     if crossings := words * (len(routers) - 1) * (1 + problem.to_all):
         reason = f"{crossings:,} flits share {len(network.links):,} links"
         yield Bound(-(-crossings // len(network.links)), reason)
+        # A grid's narrowest cut is at a corner, whose lanes have been counted.
+        if words > 1 and not network.grid:
+            yield _cut(problem)
+
+
+def _cut(problem: Problem) -> Bound:
+    """Each word that is wanted in a set of routers must enter it, if a member is outside."""
+    network, sets = problem.network, _sides(problem.network)
+    sets, place = np.concatenate([sets, ~sets]), np.array(network.endpoints)
+    tail, head = np.array(network.links)[:, :2].T
+    width = np.maximum((~sets[:, tail] & sets[:, head]).sum(axis=1), 1)
+    wanted = sets[:, place[[piece.targets for piece in problem.pieces]]].any(axis=2).sum(axis=1)
+    words = wanted * problem.flits * ~sets[:, place[list(problem.members)]].all(axis=1)
+    cut = (words / width).argmax()
+    links = f"{width[cut]} link{'s' * int(width[cut] > 1)}"
+    return Bound(int(-(-words[cut] // width[cut])), f"{words[cut]:,} flits cross a cut of {links}")

@@ -13,6 +13,9 @@ from typing import NamedTuple
 from wormcast.collectives.reduction.problem import Piece, Problem
 from wormcast.topology.network import Link
 
+#: A price falls by a factor of e for each such share by which its load is below the highest.
+_SOFTNESS = 0.3
+
 
 class Branch(NamedTuple):
     """A member sends what it has gathered to another."""
@@ -28,8 +31,6 @@ class Trees(NamedTuple):
     hub: int
     inward: list[Branch]
     outward: list[Link]
-    #: The cycles from the first send to the hub's, if nothing else is in the way.
-    depth: int
 
 
 class Style(NamedTuple):
@@ -38,8 +39,6 @@ class Style(NamedTuple):
     parts: int
     #: The price, in cycles, of the busiest link.
     weight: float
-    #: A price falls by e for each such share of the highest load that it is below it.
-    softness: float = 0.3
 
 
 #: A path that is being searched: its cost, its first router, its links and the members it passes.
@@ -62,9 +61,8 @@ class Forest:
         #: A branch passes so many routers with members, at most: long ones are slow to find.
         self.passes = max(0, min(12, int((200_000 / trees / len(self.lanes)) ** 0.5 / 2) - 1))
 
-    def charge(self, piece: Piece, trees: Trees, sign: int = 1) -> None:
-        """Add the load of a piece's trees, or take it away."""
-        flits, parents = sign * piece.flits, set()
+    def _charge(self, piece: Piece, trees: Trees) -> None:
+        flits, parents = piece.flits, set()
         for link in (*trees.outward, *(x for branch in trees.inward for x in branch.links)):
             self.links[link] += flits
         for target in piece.targets:
@@ -74,14 +72,14 @@ class Forest:
             parents.add(parent)
 
     def grow(self, piece: Piece) -> Trees:
-        """The trees for a piece, at today's prices."""
-        _, weight, softness = self.style
+        """Choose the trees for a piece, and add their load."""
+        weight = self.style.weight
         noise, lanes = self.random.random, self.lanes
         stores = dict(self.stores)
         for target in piece.targets:
             stores[target] += piece.flits / lanes[target]
         top = max(*stores.values(), *self.links.values(), 0)
-        scale = softness * top + piece.flits / 2
+        scale = _SOFTNESS * top + piece.flits / 2
         self.link_price = {
             link: weight * exp((load - top) / scale) + noise() / 2
             for link, load in self.links.items()
@@ -91,8 +89,9 @@ class Forest:
             for member, load in stores.items()
         }
         hub = self._hub(piece)
-        inward, depth = self._inward(hub, piece.flits)
-        return Trees(hub, inward, self._outward(hub, piece.targets), depth)
+        trees = Trees(hub, self._inward(hub, piece.flits), self._outward(hub, piece.targets))
+        self._charge(piece, trees)
+        return trees
 
     def _hub(self, piece: Piece) -> int:
         """The member that combines last: one that is central, and has little to do."""
@@ -110,7 +109,7 @@ class Forest:
 
         return min(problem.members, key=cost)
 
-    def _inward(self, hub: int, flits: int) -> tuple[list[Branch], int]:
+    def _inward(self, hub: int, flits: int) -> list[Branch]:
         """Each member that has joined searches backwards for the nearest that has not."""
         network, stop, price = self.network, self.problem.stop, self.link_price
         # Another child must come so much earlier: the two share a lane, with a stop between.
@@ -127,7 +126,7 @@ class Forest:
             searches[member] = [(0, network.endpoints[member], (), 0)], set()
             heappush(heap, (base[member], member))
 
-        add(hub, depth := 0)
+        add(hub, 0)
         while len(time) < len(self.lanes):
             parent = heappop(heap)[1]
             paths, seen = searches[parent]
@@ -137,7 +136,6 @@ class Forest:
                 here.remove(child)
                 branches.append(Branch(child, parent, links))
                 add(child, time[parent] + stop + sum(link.latency for link in links))
-                depth = max(depth, time[child])
                 time[parent] += sibling
                 base[parent] = time[parent] + 2 * self.store_price[parent]
             else:
@@ -153,7 +151,7 @@ class Forest:
                             heappush(paths, (further, source, (link, *links), passed))
             if paths:
                 heappush(heap, (base[parent] + paths[0][0], parent))
-        return branches, depth
+        return branches
 
     def _outward(self, hub: int, targets: tuple[int, ...]) -> list[Link]:
         """A tree of links, parents first. The price of the way to a member is paid only once."""

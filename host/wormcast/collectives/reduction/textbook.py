@@ -102,11 +102,13 @@ def doubling_estimate(problem: Problem, stop: int) -> float:
         rounds = [list(_towards(members, root, 1 << bit)) for bit in bits]
     else:
         rounds.insert(0, extra)
-    total, pieces = (stop or 1) + flits - 1 if problem.op else 0, len(problem.pieces)
+    total: float = (stop or 1) + flits - 1 if problem.op else 0
+    pieces = len(problem.pieces)
     for pairs in filter(None, rounds):
         pieces = -(-pieces // 2)
-        # A lane stores both the arrival and the endpoint's own combination.
-        load = max(_crowding(problem, pairs), 1 + (flits * pieces > 1)) * flits * pieces
+        # A lane stores the endpoint's own combination too, and so holds up the arrival.
+        stores = 1 if flits * pieces == 1 else 2 if problem.to_all else 1.5
+        load = max(_crowding(problem, pairs), stores) * flits * pieces
         total += max(1, max(_latency(problem, *pair) for pair in pairs) + stop) + load - 1
     return total
 

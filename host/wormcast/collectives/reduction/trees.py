@@ -1,41 +1,87 @@
 """Reduction along trees: each part of the data has its own, and its result forks in the routers."""
 
 from collections import defaultdict
+from collections.abc import Iterator
+from math import log2
 
 from wormcast.collectives.reduction.booking import Booking, Partial
 from wormcast.collectives.reduction.bounds import bound
+from wormcast.collectives.reduction.delivery import Delivery
 from wormcast.collectives.reduction.forest import Branch, Forest, Style, Trees
 from wormcast.collectives.reduction.problem import Piece, Problem
+from wormcast.collectives.spanning import shortest_tree
 from wormcast.schedule.model import Schedule
-from wormcast.topology.network import Link
+
+#: For each unit of effort, the most parts of a piece, and the most branches in all their trees.
+_PARTS, _BRANCHES = 256, 16_384
+#: Twice the parts need programs that are twice as long, so they must gain this share of the time.
+_GAIN = 0.02
 
 
 def trees(problem: Problem) -> Schedule:
-    parts = max(1, min(problem.flits // 4, 4096 // len(problem.members)) // len(problem.pieces))
-    weight = 40 * (parts * len(problem.pieces) > 1)
-    return attempt(problem, Style(parts, weight), 0).schedule("trees")
+    """The best of a few numbers of parts and prices."""
+    tries = ((style, attempt(problem, style, seed)) for seed, style in enumerate(_styles(problem)))
+    _, best = min(tries, key=lambda x: x[1].cycles * (1 + _GAIN * log2(x[0].parts)))
+    return best.schedule("trees")
 
 
 def trees_estimate(problem: Problem, stop: int) -> float:
-    return 1.5 * bound(problem, problem.ports).steps + stop * len(problem.members).bit_length()
+    """The way to a hub and back, with a stop at each level, and the queues at the bottleneck."""
+    inward, outward = problem.farthest
+    way = int(inward.max() if len(problem.pieces) > 1 else (inward + outward).min())
+    levels = (len(problem.members) - 1).bit_length()
+    least = bound(problem, problem.ports).steps
+    latency = max(way, levels) + 1 + stop * (levels + 1 if problem.op else levels / 2)
+    if problem.flits * len(problem.pieces) == 1:
+        return latency
+    return max(latency, 1.4 * least + 0.7 * latency)
 
 
-def attempt(problem: Problem, style: Style, seed: int, passes: int = 1) -> Booking:
+def flood(problem: Problem) -> Schedule:
+    """A barrier with no hub, and so no stop: each member's signal forks to all the others."""
+    booking, (piece,) = Booking(problem, problem.ports), problem.pieces
+    network, routers = problem.network, [problem.network.endpoints[m] for m in problem.members]
+    for _, member in sorted(zip(-problem.farthest[1], problem.members, strict=True)):
+        tree = shortest_tree(network, network.endpoints[member], routers, problem.distances(member))
+        Delivery(booking, piece, tree).send(booking.own(member, piece))
+    return booking.schedule("flood")
+
+
+def flood_estimate(problem: Problem, stop: int) -> float:
+    lanes = min(problem.network.lanes(member, problem.ports) for member in problem.members)
+    return max(int(problem.farthest[0].max()), 1.2 * (len(problem.members) - 1) / lanes) + stop
+
+
+def _most_parts(problem: Problem) -> int:
+    branches = len(problem.members) * len(problem.pieces)
+    return max(1, min(problem.flits, problem.effort * min(_PARTS, _BRANCHES // branches)))
+
+
+def _styles(problem: Problem) -> Iterator[Style]:
+    """From the finest parts to whole pieces, at one price after another, while the effort lasts."""
+    most, pieces = _most_parts(problem), len(problem.pieces)
+    counts = dict.fromkeys(max(1, most >> shift) for shift in range(0, most.bit_length() + 1, 2))
+    left = _BRANCHES * (problem.effort - 0.25)
+    for turn in range(3 * problem.effort):
+        for parts in counts:
+            # Few trees cannot even out their load, so they should be shallow.
+            weight = min(30, parts * pieces) * (1, 0.4, 3)[turn % 3]
+            cost = len(problem.members) * (parts * pieces + 8)
+            if not turn or cost <= left:
+                left -= cost
+                yield Style(parts, weight)
+
+
+def attempt(problem: Problem, style: Style, seed: int) -> Booking:
+    """Book every part's way to its hub, and then fit the results into the gaps."""
     forest, booking = Forest(problem, style, seed), Booking(problem, problem.ports)
-    parts = [
-        part
-        for row in zip(*(p.split(style.parts) for p in problem.pieces), strict=True)
-        for part in row
-    ]
-    grown: dict[int, Trees] = {}
-    for _ in range(passes):
-        for n, part in enumerate(parts):
-            if n in grown:
-                forest.charge(part, grown[n], -1)
-            grown[n] = forest.grow(part)
-            forest.charge(part, grown[n])
-    for n, part in enumerate(parts):
-        _deliver(booking, part, _gather(booking, part, grown[n]), grown[n].outward)
+    gathered = []
+    for row in zip(*(piece.split(style.parts) for piece in problem.pieces), strict=True):
+        for part in row:
+            grown = forest.grow(part)
+            gathered.append((_gather(booking, part, grown), part, grown.outward))
+    for result, part, tree in sorted(gathered, key=lambda each: each[0].ready):
+        Delivery(booking, part, tree).send(result)
     return booking
 
 
@@ -54,51 +100,3 @@ def _gather(booking: Booking, piece: Piece, grown: Trees) -> Partial:
         for child, _, links in sorted(children[member], key=arrival):
             held[member] = booking.join(held[member], held[child], links)
     return held[grown.hub]
-
-
-def _deliver(booking: Booking, piece: Piece, result: Partial, tree: list[Link]) -> None:
-    """Send the result down a tree. Where a branch is busy, the last to get it sends it on later."""
-    routers, hub, flits = booking.routers, result.endpoint, piece.flits
-    entering = {link.target: link for link in tree}
-    leaving: dict[int, list[Link]] = defaultdict(list)
-    for link in tree:
-        leaving[link.source].append(link)
-    waiting: dict[int, list[int]] = defaultdict(list)
-    for target in piece.targets:
-        if target == hub and not booking.pending(result):
-            booking.keep(result, piece)
-        else:
-            waiting[routers[target]].append(target)
-    holders = {routers[hub]: result}
-    # The hub's own copy is the least urgent.
-    for router in (*entering, routers[hub]):
-        while waiting[router]:
-            start, path = router, []
-            while start not in holders:
-                path.insert(0, entering[start])
-                start = path[0].source
-            partial = holders[start]
-            cycle, lane, targets = booking.fit(partial, {waiting[router][0]: None}, path)
-
-            depth, reached = {start: 0}, [start]
-            for here in reached:
-                for target in waiting[here]:
-                    if (store := booking.free_lane(target, cycle, depth[here], flits)) is not None:
-                        targets[target] = store
-                if here != start and waiting[here] and targets.keys().isdisjoint(waiting[here]):
-                    continue
-                for link in leaving[here]:
-                    free = booking.link_is_free(link, cycle + depth[here], flits)
-                    if free and link.target not in holders:
-                        depth[link.target] = depth[here] + link.latency
-                        reached.append(link.target)
-
-            used = {routers[target] for target in targets}
-            for here in reversed(reached[1:]):
-                if here in used:
-                    used.add(entering[here].source)
-            links = [entering[here] for here in reached[1:] if here in used]
-            for arrived in booking.book(partial, cycle, lane, targets, links):
-                booking.keep(arrived, piece)
-                waiting[routers[arrived.endpoint]].remove(arrived.endpoint)
-                holders.setdefault(routers[arrived.endpoint], arrived)

@@ -1,0 +1,151 @@
+"""Collectives that follow one another in one program, with no host in between."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any, Self, cast
+
+import numpy as np
+
+from wormcast import limits
+from wormcast.collectives import by_name
+from wormcast.collectives.base import Collective, Words
+from wormcast.collectives.reduction import Barrier
+from wormcast.collectives.reduction.booking import rebooked
+from wormcast.collectives.reduction.waits import require_waits
+from wormcast.collectives.sequence.layout import Layout, handed
+from wormcast.collectives.sequence.splice import Splice
+from wormcast.collectives.slots.table import Ports
+from wormcast.errors import InputError
+from wormcast.schedule.model import Schedule
+from wormcast.schedule.timing import timing
+from wormcast.topology.network import Network
+
+
+@dataclass(frozen=True, init=False)
+class Sequence(Collective):
+    """Run collectives one after another, each on the result of the one before.
+
+    Data is that of the first, and the result is that of the last.
+    """
+
+    name = "sequence"
+
+    collectives: str | Iterable[Any] = field(
+        default=(), metadata={"help": "their names, such as reduce,broadcast"}
+    )
+
+    def __init__(
+        self, *each: Collective | str, collectives: str | Iterable[Any] = (), flits: int = 1
+    ) -> None:
+        """`flits` is for those that are given by name."""
+        if isinstance(collectives, str):
+            collectives = [name.strip() for name in collectives.split(",")]
+        if not isinstance(collectives, Iterable):
+            raise InputError(f"a sequence needs a list of collectives, not {collectives!r}")
+        object.__setattr__(self, "collectives", (*each, *collectives))
+        object.__setattr__(self, "flits", flits)
+
+    def on(self, network: Network) -> Self:
+        limits.within("the collectives in a sequence", len(self._each), limits.SEQUENCE)
+        each: list[Collective] = []
+        for entry in self._each:
+            task = _collective(entry, self.flits).resolved(network)
+            each += task._each if isinstance(task, Sequence) else [task]
+        limits.within("the collectives in a sequence", len(each), limits.SEQUENCE)
+        Layout(network, each)
+        return replace(self, collectives=each)
+
+    def algorithms(self, network: Network, effort: int) -> dict[str, Callable[[], Schedule]]:
+        return {"spliced": partial(self._spliced, network, effort)}
+
+    def shape(self, network: Network) -> tuple[int, ...]:
+        return self._each[0].shape(network)
+
+    def given(self, network: Network, data: Words) -> Words:
+        return self._each[0].given(network, data)
+
+    def sample(self, network: Network, seed: int = 0) -> Words:
+        return self._each[0].sample(network, seed)
+
+    def reference(self, network: Network, data: Words) -> dict[int, Words]:
+        for before, task in zip((self, *self._each), self._each, strict=False):
+            data = handed(network, before, data, task)
+            data = task.result(network, data, task.reference(network, data))
+        return {e: data.ravel()[at] for e, at in Layout(network, self._each).read_back().items()}
+
+    def result(self, network: Network, data: Words, rows: Mapping[int, Words]) -> Words:
+        layout = Layout(network, self._each)
+        own = np.where(layout.result > layout.given, 0, layout.result)
+        result = np.concatenate([np.zeros(1, data.dtype), data.ravel()])[own]
+        for endpoint, places in layout.read_back().items():
+            result.flat[places] = rows[endpoint]
+        return result
+
+    def verify(self, schedule: Schedule) -> None:
+        """Each barrier holds. Its items' names begin with its place in the sequence."""
+        for place, task in enumerate(self._each, 1):
+            if isinstance(task, Barrier):
+                network, mark = schedule.network, f"{place}:"
+                signals = (t for t in schedule.transfers if t.item.startswith(mark))
+                require_waits(network, task.members(network), signals, schedule.outputs)
+
+    def bound(self, schedule: Schedule) -> int:
+        return sum(task.bound(replace(schedule, task=task)) or 0 for task in self._each)
+
+    def options(self) -> dict[str, Any]:
+        return {"collectives": [{"collective": t.name, "options": t.options()} for t in self._each]}
+
+    @property
+    def _each(self) -> tuple[Collective, ...]:
+        """The collectives, as `on` leaves them."""
+        return cast(tuple[Collective, ...], self.collectives)
+
+    def _spliced(self, network: Network, effort: int) -> Schedule:
+        plans: dict[int, Schedule] = {}
+        firsts = [self._each.index(task) for task in self._each]
+        for first in set(firsts):
+            plans[first] = _plain(network, self._each[first], effort)
+        schedules = [plans[first] for first in firsts]
+        splice = Splice(Layout(network, self._each), schedules)
+        counts = [schedule.ports for schedule in schedules]
+        ports: Ports = "all" if "all" in counts else max(counts)
+        transfers = tuple(rebooked(network, ports, splice.transfers, splice.flits))
+        blocks = tuple(splice.inputs), tuple(splice.outputs)
+        reason = "the sum of the collectives' bounds, as each begins when the last has ended"
+        schedule = Schedule(
+            network, self, "spliced", "streaming", ports, 0, reason, *blocks, transfers
+        )
+        schedule = replace(schedule, bound_steps=self.bound(schedule))
+        # A collective's own choice of lanes may not suit where the one before left its data.
+        tries = _lanes_until(schedule, 0), _lanes_until(schedule, timing(schedules[0]).cycles)
+        return min(schedule, *tries, key=lambda each: timing(each).cycles)
+
+
+def _lanes_until(schedule: Schedule, step: int) -> Schedule:
+    """Leave the lanes of the later transfers to the timing."""
+    transfers = (t._replace(lanes=()) if t.step > step else t for t in schedule.transfers)
+    return replace(schedule, transfers=tuple(transfers))
+
+
+def _collective(entry: Any, flits: int) -> Collective:
+    """A collective, its name, or its saved form."""
+    match entry:
+        case Collective():
+            return entry
+        case str():
+            return by_name(entry).from_options({"flits": flits})
+        case {"collective": str(name), "options": dict(options)} if name != Sequence.name:
+            return by_name(name).from_options(options)
+    raise InputError(f"a sequence is made of collectives, such as wormcast.Barrier(): {entry!r}")
+
+
+def _plain(network: Network, task: Collective, effort: int) -> Schedule:
+    """The fastest schedule that uses no join, since a router has one setting for a whole run."""
+    for plan in task.algorithms(network, effort).values():
+        schedule = plan()
+        if schedule.repeats > 1 or schedule.circuits:
+            raise InputError(f"{task.name} cannot repeat, or use circuits, in a sequence")
+        if not schedule.join_inputs:
+            return schedule
+    raise InputError(f"no algorithm for {task.name} applies to {network.name} in a sequence")
