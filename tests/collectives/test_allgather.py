@@ -69,6 +69,14 @@ def test_the_baselines_take_a_step_a_block_on_a_hypercube(algorithm):
     assert (schedule.steps, schedule.ports) == (15, 1)
 
 
+@pytest.mark.parametrize("spec", ["line:9", "tree:2x3", "mesh:5x5"])
+def test_long_blocks_on_one_port_go_round_a_ring(spec):
+    schedule = wc.plan(spec, wc.AllGather(flits=16), ports=1)
+    others = len(schedule.nodes) - 1
+    assert (schedule.algorithm, schedule.steps, schedule.bound_steps) == ("ring", others, others)
+    assert timing(schedule).cycles <= 1.1 * 16 * others
+
+
 def test_a_subset_holds_its_blocks_in_order():
     data = np.arange(18, dtype=np.uint32).reshape(9, 2)
     result = wc.run(wc.plan("mesh:3x3", wc.AllGather(to="8,1,3", flits=2)), data).data

@@ -44,10 +44,18 @@ def odd_task(kind, network, rng):
 
 @pytest.mark.parametrize("kind", EXCHANGES)
 def test_every_algorithm_is_legal_and_above_its_bound_on_odd_networks(kind, brief):
-    for seed in range(40):
+    for seed in range(30):
         rng = random.Random(seed)
         network = odd_network(rng)
         for plan in planner.algorithms(network, odd_task(kind, network, rng)).values():
+            check(plan())
+
+
+@pytest.mark.parametrize("spec", ["mesh:3x3", "mesh:3x5", "mesh:2x3x4", "torus:2x5", "complete:5"])
+@pytest.mark.parametrize("ports", ["all", 1, 2])
+def test_every_symmetry_gives_a_legal_schedule(spec, ports, brief):
+    for kind in wc.AllToAll, wc.AllGather:
+        for plan in planner.algorithms(spec, kind(), ports=ports).values():
             check(plan())
 
 

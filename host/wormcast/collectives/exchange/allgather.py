@@ -3,12 +3,12 @@
 A step is one block on a link, whatever its length.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import repeat
 from math import inf
-from operator import itemgetter
+from operator import attrgetter, itemgetter
 
 import numpy as np
 
@@ -21,14 +21,17 @@ from wormcast.collectives.exchange.patterns import (
     round_cycle,
     translated,
 )
+from wormcast.collectives.exchange.rings import recursive_doubling, round_ring, toured, two_way
 from wormcast.collectives.exchange.spread import Spread
 from wormcast.collectives.slots.bounds import Bound, Demand, receiving
 from wormcast.collectives.slots.table import Ports
-from wormcast.schedule.model import Block, Schedule, Transfer
+from wormcast.schedule.model import Block, Model, Schedule, Transfer
 from wormcast.topology.network import Network
 
 #: For each unit of effort, the deliveries that are planned over all tries, and the most tries.
 _DELIVERIES, _TRIES = 150_000, 60
+#: From this many flits, a block is longer than the way from one member of a ring to the next.
+_LONG = 4
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,13 +44,17 @@ class AllGather(Among):
     name = "allgather"
 
     def algorithms(self, network: Network, effort: int) -> dict[str, Callable[[], Schedule]]:
+        members, ports = self.members(network), ports_of(network)
         choices: dict[str, Callable[[], Schedule]] = {
             "trees": partial(self._trees, network, effort),
-            "ring": partial(self._baseline, network, "ring", _ring),
+            "ring": partial(self._ring, network),
         }
-        if len(self.members(network)).bit_count() == 1:
+        if len(members).bit_count() == 1:
             name = "recursive-doubling"
-            choices[name] = partial(self._baseline, network, name, _recursive_doubling)
+            choices[name] = lambda: self._routed(network, name, recursive_doubling(members))
+        one_lane = all(network.lanes(member, ports) == 1 for member in members)
+        if one_lane and self.flits >= _LONG and two_way(network):
+            return {"ring": choices["ring"]} | choices
         return choices
 
     def reference(self, network: Network, data: Words) -> dict[int, Words]:
@@ -55,8 +62,10 @@ class AllGather(Among):
         return dict.fromkeys(members, data[list(members)].ravel())
 
     def bound(self, schedule: Schedule) -> int:
-        network = schedule.network
-        return allgather_bound(network, self.members(network), schedule.ports).steps
+        network, members = schedule.network, self.members(schedule.network)
+        if schedule.model == "wormhole":
+            return receiving(network, members[0], len(members) - 1, schedule.ports).steps
+        return allgather_bound(network, members, schedule.ports).steps
 
     def _trees(self, network: Network, effort: int) -> Schedule:
         members, ports = self.members(network), ports_of(network)
@@ -65,20 +74,28 @@ class AllGather(Among):
         )
         return self._schedule(network, "trees", ports, *found)
 
-    def _baseline(
+    def _ring(self, network: Network) -> Schedule:
+        members = self.members(network)
+        if not two_way(network):
+            return self._routed(network, "ring", round_ring(members))
+        bound = receiving(network, members[0], len(members) - 1, 1)
+        return self._schedule(network, "ring", 1, toured(network, members), bound, "wormhole")
+
+    def _routed(
+        self, network: Network, name: str, sends: Iterable[tuple[str, int, int]]
+    ) -> Schedule:
+        transfers = sorted(in_order(network, 1, routed(network, sends), 1), key=attrgetter("step"))
+        bound = allgather_bound(network, self.members(network), 1)
+        return self._schedule(network, name, 1, transfers, bound)
+
+    def _schedule(
         self,
         network: Network,
         name: str,
-        sends: Callable[[Network, Sequence[int]], Iterator[tuple[str, int, int]]],
-    ) -> Schedule:
-        members, ports = self.members(network), network.options.ports or 1
-        transfers = in_order(network, ports, routed(network, sends(network, members)), 1)
-        transfers.sort(key=lambda transfer: transfer.step)
-        bound = allgather_bound(network, members, ports)
-        return self._schedule(network, name, ports, transfers, bound)
-
-    def _schedule(
-        self, network: Network, name: str, ports: Ports, transfers: list[Transfer], bound: Bound
+        ports: Ports,
+        transfers: list[Transfer],
+        bound: Bound,
+        model: Model = "all-port",
     ) -> Schedule:
         members, flits = self.members(network), self.flits
         items, offsets = list(map(str, members)), range(0, len(members) * flits, flits)
@@ -88,7 +105,7 @@ class AllGather(Among):
             rows = zip(items, repeat(member), offsets, repeat(flits))
             outputs += map(tuple.__new__, repeat(Block), rows)
         blocks = tuple(inputs), tuple(outputs)
-        return Schedule(network, self, name, "all-port", ports, *bound, *blocks, tuple(transfers))
+        return Schedule(network, self, name, model, ports, *bound, *blocks, tuple(transfers))
 
 
 def allgather_trees(
@@ -135,20 +152,3 @@ def _pattern(network: Network, ports: Ports, effort: int) -> Pattern | None:
     if lanes <= 2 and (cycle := hamiltonian_cycle(network)):
         return round_cycle(cycle, both_ways=lanes == 2)
     return translated(network, lanes, effort)
-
-
-def _ring(network: Network, members: Sequence[int]) -> Iterator[tuple[str, int, int]]:
-    """In each round, each member passes the block that it last received to the next member."""
-    order = hamiltonian_cycle(network) or members
-    ring = sorted(members, key={member: place for place, member in enumerate(order)}.__getitem__)
-    for turn in range(len(ring) - 1):
-        for place, member in enumerate(ring):
-            yield str(ring[place - turn]), member, ring[(place + 1) % len(ring)]
-
-
-def _recursive_doubling(network: Network, members: Sequence[int]) -> Iterator[tuple[str, int, int]]:
-    """In round k, members whose ranks differ in bit k swap all the blocks that they have."""
-    for held in range(1, len(members)):
-        bit = 1 << held.bit_length() - 1
-        for rank, member in enumerate(members):
-            yield str(members[rank ^ held ^ bit]), member, members[rank ^ bit]

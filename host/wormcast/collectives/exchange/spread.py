@@ -14,7 +14,7 @@ from heapq import heappop, heappush
 
 import numpy as np
 
-from wormcast.collectives.slots.bounds import distances
+from wormcast.collectives.slots.bounds import distances, nearest
 from wormcast.collectives.slots.table import Ports
 from wormcast.schedule.model import Hop, Transfer
 from wormcast.topology.network import Link, Network
@@ -67,7 +67,7 @@ class Spread:
             len(here) == 1 and self.lanes[here[0]] == network.lanes(members[here[0]], "all")
             for here in self.at
         ]
-        self.nearest = distances(network, self.homes).min(axis=0).tolist()
+        self.nearest = nearest(network, self.homes).tolist()
         self.towards = distances(network, self.homes, towards=True)
         self.rivals: dict[Link, list[int]] = {}
 

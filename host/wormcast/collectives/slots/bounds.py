@@ -44,9 +44,19 @@ def distances(network: Network, routers: Sequence[int] | Ints, towards: bool = F
     if len(routers) * len(network.links) < 20_000:
         rows = np.array([network.distances(int(r), towards=towards) for r in routers])
         return np.where(rows < 0, _FAR, rows).reshape(len(routers), len(network.nodes))
+    return _dijkstra(network, routers, towards, False)
+
+
+def nearest(network: Network, routers: Sequence[int] | Ints, towards: bool = False) -> Ints:
+    """The least latency from any of `routers` to each router, or `towards` them."""
+    return _dijkstra(network, routers, towards, True)
+
+
+def _dijkstra(network: Network, routers: Sequence[int] | Ints, towards: bool, least: bool) -> Ints:
     from scipy.sparse.csgraph import dijkstra
 
-    found = dijkstra(network.matrix.T if towards else network.matrix, indices=routers)
+    matrix = network.matrix.T if towards else network.matrix
+    found = dijkstra(matrix, indices=routers, min_only=least)
     exact: Ints = np.minimum(found, _FAR).astype(np.int64)
     return exact
 
@@ -146,8 +156,8 @@ class Demand:
     def _cut(self, inside: Flags) -> Bound:
         network = self.network
         tail, head, _, latency = self._links[:, ~inside[self._links[0]] & inside[self._links[1]]]
-        before = distances(network, np.unique(tail), towards=True).min(axis=0)[self.tails]
-        after = distances(network, np.unique(head)).min(axis=0)[self.heads]
+        before = nearest(network, np.unique(tail), towards=True)[self.tails]
+        after = nearest(network, np.unique(head))[self.heads]
         after = np.maximum.reduceat(np.where(inside[self.heads], after, -1), self.first)
         crosses = (after >= 0) & ~inside[self.tails[self.first]]
         if not crosses.any():

@@ -10,6 +10,9 @@ Ports = int | Literal["all"]
 #: A resource, and how many steps after leaving its source a flit uses it.
 Cell = tuple[int, int]
 
+#: A route with one more hop, which others might have used, must end this many steps sooner.
+_DETOUR = 3
+
 
 class Resources:
     """Numbers what a flit needs: each link, then each endpoint's way in, then its way out."""
@@ -107,9 +110,9 @@ def timetable(capacity: Sequence[int], steps: int, cells: int) -> Slots | Queues
 def first_fit(
     table: Slots | Queues, routes: Sequence[Sequence[Cell]], length: int = 1, earliest: int = 0
 ) -> tuple[int, int, int]:
-    """Book the route that ends first. Gives its position, its start and its end."""
+    """Book the route that ends first, allowing for detours. Gives its position, start and end."""
     starts = [table.fit(cells, length, earliest) for cells in routes]
     ends = [start + cells[-1][1] + length for start, cells in zip(starts, routes, strict=True)]
-    route = ends.index(min(ends))
+    route = min(range(len(routes)), key=lambda at: ends[at] + _DETOUR * len(routes[at]))
     table.take(routes[route], starts[route], length)
     return route, starts[route], ends[route]

@@ -22,8 +22,8 @@ from wormcast.collectives.slots.table import (
 
 #: For each unit of effort: the hops of all candidate paths, and the cells that `squeeze` reads.
 _HOPS, _WORK = 2_000_000, 12_000_000_000
-#: Fewer items than this get that much less work.
-_FULL = 60
+#: Fewer items need less work, and with more, placing them once has taken much of the time.
+_FEW, _MANY = 60, 8_000
 #: The most candidate paths for one item.
 _CANDIDATES = 48
 
@@ -64,7 +64,7 @@ class _Packer:
     ) -> None:
         network = demand.network
         self.resources, self.bound = resources, bound
-        self.work = _WORK * effort * min(len(items), _FULL) // _FULL
+        self.work = int(_WORK * effort * min(len(items) / _FEW, 1, (_MANY / len(items)) ** 0.5))
         self.flits = int(demand.flits[0])
         self.sources, self.targets = demand.sources[items].tolist(), demand.targets[items].tolist()
         tails, heads = demand.tails[items], demand.heads[items]
@@ -74,10 +74,11 @@ class _Packer:
         self.rounds = min(max(budget // (self.hops + searches), 2), _CANDIDATES)
         finder = Pathfinder(network, resources.link, bound / self.flits)
         self.paths = finder.spread(tails, heads, self.rounds)
-        order = np.random.default_rng(0).permutation(len(items))
-        self.longest_first = order[
-            np.argsort(-demand.distance[items][order], kind="stable")
-        ].tolist()
+        # Items that all go equally far keep their order, which is often a perfect one.
+        distance, order = demand.distance[items], np.arange(len(items))
+        if distance.min() < distance.max():
+            order = np.random.default_rng(0).permutation(order)
+        self.longest_first = order[np.argsort(-distance[order], kind="stable")].tolist()
 
     def pack(self) -> list[tuple[int, Path]]:
         places = self._unit(self.resources, self.bound) if self.flits == 1 else self._long()

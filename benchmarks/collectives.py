@@ -1,0 +1,112 @@
+"""Plan the exchanges, and set their steps beside their bounds.
+
+Run `python benchmarks/collectives.py [TABLE...] [--files FILE...]`. It prints the tables in
+docs/exchanges.md.
+"""
+
+import argparse
+import time
+import warnings
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import wormcast as wc
+from wormcast.collectives.base import Collective
+
+SIDES = range(3, 11)
+
+
+def row(*cells: Any) -> None:
+    print("|", " | ".join(map(str, cells)), "|", flush=True)
+
+
+def header(*cells: Any) -> None:
+    print()
+    row(*cells)
+    print("|---" + "|--:" * (len(cells) - 1) + "|")
+
+
+def timed(network: wc.Network, task: Collective) -> tuple[wc.Schedule, str]:
+    """The checked schedule, and the CPU seconds that it took."""
+    start = time.process_time()
+    schedule = wc.plan(network, task)
+    return schedule, f"{time.process_time() - start:.2f}"
+
+
+def steps(schedule: wc.Schedule) -> str:
+    over = schedule.steps > schedule.bound_steps
+    return f"{schedule.steps:,}" + f" ({schedule.bound_steps:,})" * over
+
+
+def cycles(schedule: wc.Schedule) -> str:
+    result = wc.run(schedule)
+    assert result.data_ok and result.measured_cycles == result.predicted_cycles
+    return f"{result.measured_cycles:,}"
+
+
+def allgather() -> None:
+    header("Network", "Steps", "CPU seconds", "Cycles, 1 flit", "Cycles, 16 flits")
+    grids = [f"{family}:{k}x{k}" for family in ("mesh", "torus") for k in (7, 8, 16)]
+    for spec in [*grids, "hypercube:6", "star-graph:4", "omega:16"]:
+        network = wc.network(spec)
+        short, seconds = timed(network, wc.AllGather())
+        long = wc.plan(network, wc.AllGather(flits=16))
+        row(f"`{spec}`", steps(short), seconds, cycles(short), cycles(long))
+
+
+def alltoall() -> None:
+    header("k x k", *SIDES)
+    for ports, label in ("all", "all ports"), (1, "one port"):
+        for family in "torus", "mesh":
+            plans = (wc.plan(f"{family}:{k}x{k}", wc.AllToAll(), ports=ports) for k in SIDES)
+            row(f"{family.title()}, {label}", *map(steps, plans))
+
+
+def others() -> None:
+    header("Collective", "Network", "Flits", "Steps", "CPU seconds")
+    for spec, task in [
+        ("torus:16x16", wc.AllToAll()),
+        ("mesh:16x16", wc.AllToAll()),
+        ("mesh:15x17", wc.AllToAll()),
+        ("omega:256", wc.AllToAll()),
+        ("mesh:8x8", wc.AllToAll(flits=16)),
+        ("torus:8x8", wc.AllToAll(flits=16)),
+        ("torus:8x8", wc.AllToAll(flits=256)),
+        ("mesh:64x64", wc.Gather()),
+        ("hypercube:12", wc.Gather()),
+        ("torus:16x16", wc.Scatter(flits=16)),
+        ("mesh:16x16", wc.Permute()),
+        ("mesh:8x8", wc.Permute(flits=16)),
+        ("benes:256", wc.Permute(flits=16)),
+    ]:
+        schedule, seconds = timed(wc.network(spec), task)
+        row(task.name, f"`{spec}`", task.flits, steps(schedule), seconds)
+
+
+def files(paths: Iterable[Path]) -> None:
+    """Each file's largest connected part."""
+    header("File", "Nodes", "allgather", "alltoall", "gather")
+    for path in paths:
+        with warnings.catch_warnings(action="ignore"):
+            network = wc.network(path)
+        part = max(network.parts, key=len)
+        to = [e for e in network.live if network.endpoints[e] in part]
+        tasks = wc.AllGather(to=to), wc.AllToAll(to=to), wc.Gather(root=to[0], to=to)
+        row(path.name, len(to), *(steps(wc.plan(network, task)) for task in tasks))
+
+
+def main() -> None:
+    tables = {table.__name__: table for table in (allgather, alltoall, others)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("tables", nargs="*", help=", ".join(tables))
+    parser.add_argument("--files", nargs="+", type=Path, default=[], help="network files")
+    arguments = parser.parse_args()
+    for name in arguments.tables or (() if arguments.files else tables):
+        tables[name]()
+    if arguments.files:
+        files(arguments.files)
+
+
+if __name__ == "__main__":
+    main()
