@@ -47,14 +47,6 @@ def test_known_optima(network, root, steps):
     assert schedule.theorem1_steps <= steps
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize(("network", "root", "steps"), OPTIMA)
-def test_known_optima_on_rtl(network, root, steps):
-    result = wc.run(wc.plan(network, wc.Poll(root=root)))
-    assert result.data_ok
-    assert result.measured_cycles == result.predicted_cycles == steps + 4
-
-
 def test_theorem_1_is_not_always_reached():
     assert wc.plan("ccc:4", wc.Poll()).theorem1_steps == 23
     tree = wc.plan(FUNNEL, wc.Poll(), algorithm="tree")

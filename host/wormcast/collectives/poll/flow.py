@@ -1,6 +1,7 @@
 """The optimal poll of any network, as a flow over time."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from operator import attrgetter
 
 from wormcast.collectives.poll.joint import query_within
@@ -34,7 +35,7 @@ def flow(station: Station, effort: int) -> tuple[Plan, int]:
     too_large = count > _FEW and count * len(station.network.links) > _SIZE * effort
     if station.end(plan) == bound or too_large:
         return plan, bound
-    return _exact(station, bound, effort) if flits == 1 else _long(station, plan, bound)
+    return _exact(station, bound, effort) if flits == 1 else _long(station, plan, bound, effort)
 
 
 def _exact(station: Station, least: int, effort: int) -> tuple[Plan, int]:
@@ -55,17 +56,22 @@ def _exact(station: Station, least: int, effort: int) -> tuple[Plan, int]:
     return plan, bound
 
 
-def _long(station: Station, tree: Plan, bound: int) -> tuple[Plan, int]:
+def _long(station: Station, tree: Plan, bound: int, effort: int) -> tuple[Plan, int]:
     """The best of a tree, the paths for one flit, and those for the fewest rounds of responses."""
-    query, plans = station.query, [tree]
-    problem = as_problem(station, query)
-    rounds = in_rounds(station, problem)
-    short, _, cut = quickest(station, problem, problem.cut_bound([*problem.supply]), query)
-    whole, _, narrow = quickest(station, rounds, rounds.cut_bound([*problem.supply]), ())
-    for order in (sorted(short, key=attrgetter("arrival")), sorted(whole, key=attrgetter("step"))):
-        plans.append(Plan(query, station.queue(query, ((r.endpoint, r.path) for r in order))))
-    cuts = [problem.cut_bound(routers, station.task.flits) for routers in (cut, narrow) if routers]
-    return min(plans, key=station.end), max([bound + 1, *cuts]) - 1
+    flits, few = station.task.flits, len(station.polled) <= _FEW
+    if not few and station.end(tree) - bound < flits:
+        return tree, bound
+    query, short = flow(Station(station.network, replace(station.task, flits=1)), effort)[0]
+    orders = [sorted(short, key=attrgetter("arrival"))]
+    if few:
+        problem = as_problem(station, station.query)
+        rounds = in_rounds(station, problem)
+        whole, _, cut = quickest(station, rounds, rounds.cut_bound([*problem.supply]), ())
+        orders.append(sorted(whole, key=attrgetter("step")))
+        bound = max(bound, problem.cut_bound(cut, flits) - 1) if cut else bound
+    paths = ([(response.endpoint, response.path) for response in order] for order in orders)
+    plans = (Plan(query, station.queue(query, order)) for order in paths)
+    return min(tree, *plans, key=station.end), bound
 
 
 def _likely_cuts(station: Station, tree: Plan) -> int:
