@@ -31,10 +31,10 @@ def opened():
     with ExitStack() as stack:
 
         @cache
-        def device(name, opener, spec, **options):
+        def device(name, opener, spec, join=0, **options):
             size = SequencerSize(words=128, instructions=64)
             features = {"ports": "all", "labels": 16, "streams": 0, "counters": True}
-            hardware = build(wc.network(spec, **options), sequencer=size, **features)
+            hardware = build(wc.network(spec, **options), sequencer=size, join=join, **features)
             return stack.enter_context(opener(name, hardware))
 
         yield device
@@ -53,7 +53,7 @@ def device_and_engine(request, opened):
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Leave Verilator's builds of further shapes to the slow tests."""
+    """Leave Verilator's builds of further hardware to the slow tests."""
     for item in items:
-        if item.name.startswith("test_small_shapes") and item.get_closest_marker("verilator"):
+        if item.name.startswith("test_small_") and item.get_closest_marker("verilator"):
             item.add_marker(pytest.mark.slow)

@@ -17,7 +17,15 @@ from wormcast_hdl.registers import Region
 #: The one network that every device builds. A build by Verilator is costly.
 MAIN = "mesh:3x2"
 #: The options of the collectives that cannot do without any.
-OPTIONS = {"flows": {"flows": [(0, 5, 3), (4, [1, 2], 2)], "repeats": 2}}
+OPTIONS = {
+    "flows": {"flows": [(0, 5, 3), (4, [1, 2], 2)], "repeats": 2},
+    "sequence": {"collectives": "reduce,broadcast"},
+}
+
+
+@pytest.fixture
+def devices(device_and_engine):
+    return device_and_engine(MAIN)
 
 
 def run_on_both(devices, schedule):
@@ -62,8 +70,8 @@ def other_shapes(device_and_engine, seed):
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_polls_and_multicasts(device_and_engine, seed):
-    polls_and_multicasts(device_and_engine(MAIN), seed)
+def test_polls_and_multicasts(devices, seed):
+    polls_and_multicasts(devices, seed)
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -78,14 +86,19 @@ def test_larger_shapes(device_and_engine, seed):
 
 
 @pytest.mark.parametrize("name", sorted(COLLECTIVES.keys() - {"poll", "multicast"}))
-def test_other_collectives(device_and_engine, name):
-    devices = device_and_engine(MAIN)
+def test_other_collectives(devices, name):
     task = by_name(name)(**OPTIONS.get(name, {}))
-    run_on_both(devices, wc.plan(devices[0].hardware.network, task))
+    plans = (plan() for plan in planner.algorithms(devices[0].hardware.network, task).values())
+    run_on_both(devices, next(plan for plan in plans if not compile_schedule(plan).join))
 
 
-def test_reset_keeps_ram(device_and_engine):
-    device, _ = device_and_engine(MAIN)
+def test_small_joins_in_the_routers(device_and_engine):
+    schedule = wc.plan("line:3", wc.AllReduce(flits=9), algorithm="join")
+    run_on_both(device_and_engine("line:3", join=compile_schedule(schedule).join), schedule)
+
+
+def test_reset_keeps_ram(devices):
+    device, _ = devices
     spans = [Span(*device.hardware.lane(node, 1), Region.DATA, 125, 3) for node in (5, 0)]
     rows = [[1, 2**32 - 1, 3], [4, 0, 6]]
     device.write(zip(spans, rows, strict=True))
@@ -100,9 +113,8 @@ def without_first_send(schedule):
     return compiled
 
 
-def test_a_stalled_run_says_what_waits_and_the_device_recovers(device_and_engine):
-    devices, messages = device_and_engine(MAIN), []
-    schedule = wc.plan(MAIN, wc.Multicast(flits=3), algorithm="adoc")
+def test_a_stalled_run_says_what_waits_and_the_device_recovers(devices):
+    schedule, messages = wc.plan(MAIN, wc.Multicast(flits=3), algorithm="adoc"), []
     for device in devices:
         with pytest.raises(wc.CheckError, match="the run stalled") as stalled:
             words = schedule.task.sample(schedule.network)

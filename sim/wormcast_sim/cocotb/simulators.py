@@ -142,4 +142,5 @@ def _compile(folder: Path, files: dict[str, bytes], command: Command) -> None:
     if not shutil.which(command[0]):
         raise SimulatorMissing(f"the build needs {command[0]}, and there is none on PATH")
     # The flags of a `make` that started this process are not meant for this build.
-    call(command, folder / "log", _BUILD_SECONDS, env=os.environ | {"MAKEFLAGS": ""})
+    env = os.environ | {"MAKEFLAGS": "", "TMPDIR": str(folder)}
+    call(command, folder / "log", _BUILD_SECONDS, env=env)
