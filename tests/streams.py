@@ -7,36 +7,56 @@ import numpy as np
 
 import wormcast as wc
 from wormcast.devices import simulate
-from wormcast.hardware import build
+from wormcast.streams import StreamOptions
+from wormcast.streams.design import stream_hardware
 
 
 def streams_of(spec, **options):
-    return Streams(build(wc.network(spec, **options), counters=True))
+    """`options` are those of the network and of its streams. Routing tables are RAM."""
+    streams = StreamOptions.take(options)
+    return Streams(stream_hardware(wc.network(spec, **options), streams, counters=True, fixed=()))
 
 
 class Streams:
-    """Each word is a serial number, so a lost, doubled or misplaced flit shows."""
+    """Each word is a serial number, so a lost, doubled or misplaced flit shows.
+
+    A port is an endpoint, for its first lane, or else (endpoint, lane).
+    """
 
     def __init__(self, hardware):
         self.hardware, self.device = hardware, simulate("engine", hardware)
         self.device.load_routes()
+        self.groups = hardware.network.options.groups
         self.cycle, self._serial = 0, 0
         self.waiting = defaultdict(deque)
         self.expected = defaultdict(deque)
-        #: For each endpoint: (cycle, sender, word, last)
+        #: For each port: (cycle, sender, word, last)
         self.received = defaultdict(list)
+        #: The cycle in which each word was accepted.
+        self.entered = {}
+        #: The ports that accept nothing, and the words before which a sender stops.
+        self.blocked, self.withheld = set(), set()
         self._offered = set()
 
     def send(self, source, dest, flits=1, arrives_at=None):
+        """Queue a packet for an endpoint or a group, on the lane of `source`. Gives its words."""
         words = list(range(self._serial, self._serial + flits))
         self._serial += flits
         self.waiting[source] += [(word, dest, word == words[-1]) for word in words]
-        for target in [dest] if arrives_at is None else arrives_at:
+        if arrives_at is None:
+            group = dest - self.hardware.config.endpoints
+            members = self.groups[group] if group >= 0 else [dest]
+            arrives_at = [port(member, _split(source)[1]) for member in members]
+        for target in arrives_at:
             self.expected[source, dest, target].append(words)
+        return words
 
-    def saturate(self, rng, packets, longest, pairs=None):
-        """Random packets from every endpoint that has a route to any."""
-        network = self.hardware.network
+    def saturate(self, rng, packets, longest, pairs=None, multicast=0.0):
+        """Random packets on every lane of every endpoint that has a route to any.
+
+        With the chance `multicast`, one is for a group instead, if it can reach all members.
+        """
+        network, config = self.hardware.network, self.hardware.config
         if pairs is None:
             cut = set(self.device.routing.unreachable())
             pairs = [(a, b) for a in network.live for b in network.live if (a, b) not in cut]
@@ -44,8 +64,10 @@ class Streams:
         for source, dest in pairs:
             targets[source].append(dest)
         for source, dests in targets.items():
-            for _ in range(packets):
-                self.send(source, rng.choice(dests), rng.randint(1, longest))
+            groups = [config.endpoints + n for n, g in enumerate(self.groups) if {*g} <= {*dests}]
+            for lane in [*range(config.packet_lanes)] * packets:
+                among = groups if groups and rng.random() < multicast else dests
+                self.send(port(source, lane), rng.choice(among), rng.randint(1, longest))
 
     def drain(self, stalls=0.0, seed=0, patience=200):
         """Run until all has arrived. False if nothing moves for `patience` cycles."""
@@ -68,7 +90,7 @@ class Streams:
             for _, sender, word, last in flits:
                 packet.append(word)
                 key = keys[target, packet[0]]
-                assert sender == key[0]
+                assert sender in (_split(key[0])[0], None)
                 if last:
                     assert packet == expected[key][0] or not ordered
                     expected[key].remove(packet)
@@ -77,31 +99,48 @@ class Streams:
         assert not any(expected.values())
 
     def _step(self, rng, stalls):
-        engine, config, seats = self.device.engine, self.hardware.config, self.hardware.seats
-        moved = False
+        config, moved = self.hardware.config, False
         for seat in range(config.seats):
-            here = [(e, router) for e, (router, s) in enumerate(seats) if s == seat]
-            s, m = (f"{side}{config.port(seat, 0)}__" for side in "sm")
-            drive = np.zeros((5, engine.tiles), np.uint64)
-            for endpoint, router in here:
-                if self.waiting[endpoint] and rng.random() >= stalls:
-                    self._offered.add(endpoint)
-                if endpoint in self._offered:
-                    drive[:4, router] = (*self.waiting[endpoint][0], 1)
-                drive[4, router] = rng.random() >= stalls
-            names = s + "tdata", s + "tdest", s + "tlast", s + "tvalid", m + "tready"
-            for name, values in zip(names, drive, strict=True):
-                engine.set(name, values)
-            names = s + "tready", m + "tvalid", m + "tid", m + "tdata", m + "tlast"
-            ready, valid, *flit = (engine.get(name).tolist() for name in names)
-            for endpoint, router in here:
-                if endpoint in self._offered and ready[router]:
-                    self.waiting[endpoint].popleft()
-                    self._offered.remove(endpoint)
-                    moved = True
-                if valid[router] and drive[4, router]:
-                    self.received[endpoint].append((self.cycle, *(part[router] for part in flit)))
-                    moved = True
-        engine.step()
+            for lane in range(config.streams):
+                moved |= self._drive(seat, lane, rng, stalls)
+        self.device.engine.step()
         self.cycle += 1
         return moved
+
+    def _drive(self, seat, lane, rng, stalls):
+        engine, config, seats = self.device.engine, self.hardware.config, self.hardware.seats
+        here = [(port(e, lane), router) for e, (router, s) in enumerate(seats) if s == seat]
+        s, m = (f"{side}{config.port(seat, lane)}__" for side in "sm")
+        circuit, drive = lane >= config.packet_lanes, np.zeros((5, engine.tiles), np.uint64)
+        for at, router in here:
+            queue = self.waiting[at]
+            if queue and rng.random() >= stalls and queue[0][0] not in self.withheld:
+                self._offered.add(at)
+            if at in self._offered:
+                drive[:4, router] = (*queue[0], 1)
+            drive[4, router] = rng.random() >= stalls and at not in self.blocked
+        names = s + "tdata", s + "tdest", s + "tlast", s + "tvalid", m + "tready"
+        for name, values in zip(names, drive, strict=True):
+            if not (circuit and name.endswith("tdest")):
+                engine.set(name, values)
+        names = s + "tready", m + "tvalid", m + "tdata", m + "tlast"
+        ready, valid, *flit = (engine.get(name).tolist() for name in names)
+        senders = [None] * engine.tiles if circuit else engine.get(m + "tid").tolist()
+        moved = False
+        for at, router in here:
+            if at in self._offered and ready[router]:
+                self.entered[self.waiting[at].popleft()[0]] = self.cycle
+                self._offered.remove(at)
+                moved = True
+            if valid[router] and drive[4, router]:
+                self.received[at].append((self.cycle, *(part[router] for part in (senders, *flit))))
+                moved = True
+        return moved
+
+
+def port(endpoint, lane):
+    return (endpoint, lane) if lane else endpoint
+
+
+def _split(at):
+    return at if isinstance(at, tuple) else (at, 0)

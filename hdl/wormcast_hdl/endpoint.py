@@ -2,65 +2,139 @@
 
 from typing import Any
 
-from amaranth import Module, Mux, Signal
+from amaranth import Module, Mux, Signal, Value
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 from amaranth.utils import ceil_log2
 
-from wormcast_hdl.flit import address_of, flit_layout
+from wormcast_hdl.flit import address_of, cargo_fields, flit_layout
 from wormcast_hdl.params import Config
+from wormcast_hdl.token import MEMBERSHIP, bidder_signature
 
 
-def axis_signature(config: Config, *, inward: bool) -> wiring.Signature:
-    """A stream, as its transmitter sees it: into the network with TDEST, out of it with TID."""
-    members = {"tdata": Out(config.width), "tvalid": Out(1), "tready": In(1), "tlast": Out(1)}
-    if inward or config.tid:
-        members["tdest" if inward else "tid"] = Out(max(1, ceil_log2(config.endpoints)))
+def axis_signature(config: Config, *, inward: bool, lane: int = 0) -> wiring.Signature:
+    """A stream, as its transmitter sees it: into the network with TDEST, out of it with TID.
+
+    A circuit has neither.
+    """
+    members = {f"t{name}": Out(width) for name, width in cargo_fields(config).items()}
+    members |= {"tvalid": Out(1), "tready": In(1), "tlast": Out(1)}
+    if lane < config.packet_lanes and inward:
+        members["tdest"] = Out(max(1, ceil_log2(config.endpoints + config.groups)))
+    elif lane < config.packet_lanes and config.tid:
+        members["tid"] = Out(max(1, ceil_log2(config.endpoints)))
     return wiring.Signature(members)
+
+
+def payload(axis: Any) -> list[Value]:
+    """The signals of a stream, less its handshake."""
+    return [getattr(axis, n) for n in axis.signature.members if n not in ("tvalid", "tready")]
 
 
 class Endpoint(wiring.Component):
     """Joins a pair of streams to a lane of the router, and adds no cycle.
 
     A packet goes where its first TDEST says, to the same lane there. One for a TDEST that names
-    nothing is accepted and dropped.
+    nothing is accepted and dropped. One for a group waits at the port until it has the token.
     """
 
     def __init__(self, config: Config, lane: int) -> None:
         self._config, self._lane = config, lane
         flits = stream.Signature(flit_layout(config))
-        super().__init__(
-            {
-                "number": In(range(config.endpoints)),
-                "s": In(axis_signature(config, inward=True)),
-                "m": Out(axis_signature(config, inward=False)),
-                "inject": Out(flits),
-                "eject": In(flits),
-            }
-        )
+        members = {
+            "number": In(range(config.endpoints)),
+            "s": In(axis_signature(config, inward=True, lane=lane)),
+            "m": Out(axis_signature(config, inward=False, lane=lane)),
+            "inject": Out(flits),
+            "eject": In(flits),
+        }
+        if config.groups and lane < config.packet_lanes:
+            members["memberships"] = In(MEMBERSHIP.size * config.groups)
+            members["token"] = Out(bidder_signature(config))
+        super().__init__(members)
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         config, sent, received = self._config, self.inject.payload, self.eject.payload
-        inside = Signal()
+        for name in (*cargo_fields(config), "last"):
+            m.d.comb += [
+                sent[name].eq(getattr(self.s, f"t{name}")),
+                getattr(self.m, f"t{name}").eq(received[name]),
+            ]
+        m.d.comb += [
+            self.s.tready.eq(self.inject.ready),
+            self.m.tvalid.eq(self.eject.valid),
+            self.eject.ready.eq(self.m.tready),
+        ]
+        if self._lane >= config.packet_lanes:
+            # No two circuits share a link, so one label serves them all.
+            m.d.comb += [sent.route.labelled.eq(1), self.inject.valid.eq(self.s.tvalid)]
+            return m
+
+        inside, settled = Signal(), Signal()
         first, dest = Signal.like(self.s.tdest, reset_less=True), Signal.like(self.s.tdest)
         m.d.sync += first.eq(dest)
         with m.If(self.s.tvalid & self.s.tready):
             m.d.sync += inside.eq(~self.s.tlast)
         m.d.comb += [
-            dest.eq(Mux(inside, first, self.s.tdest)),
-            sent.data.eq(self.s.tdata),
-            sent.last.eq(self.s.tlast),
+            settled.eq(inside),
+            dest.eq(Mux(settled, first, self.s.tdest)),
             sent.tag.sender.eq(self.number),
             sent.route.to.target.address.eq(address_of(config, dest)),
             sent.route.to.target.lane.eq(self._lane),
             self.inject.valid.eq(self.s.tvalid & (dest < config.endpoints)),
-            self.s.tready.eq(self.inject.ready),
-            self.m.tdata.eq(received.data),
-            self.m.tlast.eq(received.last),
-            self.m.tvalid.eq(self.eject.valid),
-            self.eject.ready.eq(self.m.tready),
         ]
         if config.tid:
             m.d.comb += self.m.tid.eq(received.tag.sender)
+        if config.groups:
+            self._send_to_groups(m, first, inside, settled)
+            self._receive_from_groups(m)
         return m
+
+    def _membership(self, group: Value) -> Any:
+        return MEMBERSHIP(self.memberships.word_select(group, MEMBERSHIP.size))
+
+    def _send_to_groups(self, m: Module, first: Value, inside: Value, settled: Value) -> None:
+        config, token, route = self._config, self.token, self.inject.payload.route
+        bid, news, granted, begins = token.bid, token.news, Signal(), Signal()
+        offered = (self.s.tdest - config.endpoints)[: len(bid.group)]
+        named = (self.s.tdest >= config.endpoints) & (
+            self.s.tdest < config.endpoints + config.groups
+        )
+        m.d.comb += [
+            settled.eq(inside | bid.valid | granted),
+            begins.eq(self.s.tvalid & ~settled & named & self._membership(offered).sends),
+            bid.sender.eq(self.number),
+            bid.lane.eq(self._lane),
+            bid.group.eq(first - config.endpoints),
+        ]
+        with m.If(begins | bid.valid):
+            m.d.comb += self.s.tready.eq(0)
+        with m.If(granted):
+            m.d.comb += [
+                self.inject.valid.eq(self.s.tvalid),
+                route.grouped.eq(1),
+                route.to.tree.group.eq(bid.group),
+                route.to.tree.variant.eq(0),
+                route.to.tree.onto.eq(self._lane),
+            ]
+        served = Signal()
+        m.d.comb += bid.fresh.eq(~served)
+        with m.If(begins):
+            m.d.sync += bid.valid.eq(1)
+        with m.If(self.s.tvalid & self.s.tready & self.s.tlast):
+            m.d.sync += granted.eq(0)
+        with m.If(news.valid & ~news.fresh):
+            m.d.sync += served.eq(0)
+        with m.If(news.valid & bid.valid & (news.sender == bid.sender) & (news.lane == bid.lane)):
+            m.d.sync += [bid.valid.eq(0), granted.eq(1), served.eq(1)]
+
+    def _receive_from_groups(self, m: Module) -> None:
+        """A packet's head and the news of it come in either order. Between them it is `owed`."""
+        token, flit, midway = self.token, self.eject.payload, Signal()
+        moves, news = self.eject.valid & self.eject.ready, token.news
+        with m.If(moves):
+            m.d.sync += midway.eq(~flit.last)
+        head = moves & ~midway & flit.route.grouped
+        told = news.valid & (news.lane == self._lane) & self._membership(news.group).receives
+        m.d.sync += token.owed.eq(token.owed ^ head ^ told)

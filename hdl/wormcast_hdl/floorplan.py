@@ -12,9 +12,12 @@ from amaranth.lib import wiring
 from wormcast_hdl.flit import address_of, link_signature
 from wormcast_hdl.lookahead import table_sizes
 from wormcast_hdl.params import Config, Kind, Params
+from wormcast_hdl.ports import trees
 from wormcast_hdl.stage import Stage, stage_signature
 from wormcast_hdl.table import contents
 from wormcast_hdl.tile import Tile, tile_signature
+from wormcast_hdl.token import MEMBERSHIP
+from wormcast_hdl.tree import tree_wires
 from wormcast_hdl.turns import local_ports
 
 
@@ -72,6 +75,13 @@ def floorplan(params: Params) -> Floorplan:
             feeds(router, port, router)
         if config.hosted:
             plan.constants["position"][router] = router
+        if config.groups:
+            plan.constants["root"][router] = int(router == 0)
+    for name in trees(config):
+        plan.wires.extend(tree_wires(name, config.routers))
     for number, (router, seat) in enumerate(params.endpoints):
         plan.constants[f"number{seat}"][router] = number
+        if rows := params.memberships.get(number):
+            packed = sum(row << group * MEMBERSHIP.size for group, row in enumerate(rows))
+            plan.constants[f"memberships{seat}"][router] = packed
     return plan

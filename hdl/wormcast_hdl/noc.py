@@ -7,9 +7,10 @@ from amaranth import C, Cat, ClockSignal, Instance, Module, ResetSignal, Shape, 
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from wormcast_hdl.endpoint import axis_signature
+from wormcast_hdl.crossing import Crossing, add_clock, clock_members
 from wormcast_hdl.floorplan import floorplan, part, part_signature
 from wormcast_hdl.params import Config, Kind, Params
+from wormcast_hdl.ports import StreamPort, stream_ports
 from wormcast_hdl.registers import bus_signature
 from wormcast_hdl.tile import any_of
 
@@ -22,11 +23,6 @@ def leaves(component: wiring.Component) -> dict[str, tuple[wiring.Member, Value]
     }
 
 
-def stream_name(endpoint: int, lane: int) -> str:
-    """What follows `s` and `m` in the name of a stream port: `3_axis`, `3_lane1_axis`."""
-    return f"{endpoint}_lane{lane}_axis" if lane else f"{endpoint}_axis"
-
-
 class Noc(wiring.Component):
     """The tiles and their links, with each endpoint's streams `s<i>_axis` and `m<i>_axis`.
 
@@ -36,12 +32,8 @@ class Noc(wiring.Component):
 
     def __init__(self, params: Params, modules: Mapping[Kind | None, str] | None = None) -> None:
         self._params, self._modules, config = params, modules, params.config
-        members = {}
-        for endpoint in range(config.endpoints):
-            for lane in range(config.streams):
-                name = stream_name(endpoint, lane)
-                members[f"s{name}"] = In(axis_signature(config, inward=True))
-                members[f"m{name}"] = Out(axis_signature(config, inward=False))
+        members = clock_members(params)
+        members |= {p.name: (In if p.inward else Out)(p.signature) for p in stream_ports(params)}
         if config.hosted:
             members["bus"] = In(bus_signature(config))
         if config.sequencer:
@@ -66,14 +58,19 @@ class Noc(wiring.Component):
         for port, values in plan.constants.items():
             for index, value in values.items():
                 nets[index][port] = C(value, ports[plan.parts[index]][port][1])
-        for endpoint, (router, seat) in enumerate(params.endpoints):
-            for lane in range(config.streams):
-                for side in "sm":
-                    axis = getattr(self, side + stream_name(endpoint, lane))
-                    for name in axis.signature.members:
-                        nets[router][f"{side}{config.port(seat, lane)}__{name}"] = getattr(
-                            axis, name
-                        )
+        for endpoint in range(config.endpoints if config.clocks else 0):
+            add_clock(m, endpoint, getattr(self, f"clk{endpoint}"), getattr(self, f"rst{endpoint}"))
+        for stream in stream_ports(params):
+            (router, seat), axis = params.endpoints[stream.endpoint], self._inside(m, stream)
+            prefix = f"{stream.name[0]}{config.port(seat, stream.lane)}__"
+            nets[router] |= {prefix + name: getattr(axis, name) for name in axis.signature.members}
+        # A circuit's lane that leads nowhere is idle.
+        for router, seat in params.endpoints:
+            for lane in range(config.packet_lanes, config.streams):
+                prefixes = tuple(f"{side}{config.port(seat, lane)}__" for side in "sm")
+                for port, (flow, width) in ports[plan.parts[router]].items():
+                    if port.startswith(prefixes) and port not in nets[router]:
+                        nets[router][port] = C(0, width) if flow == "i" else net(router, port)
         routers = range(config.routers)
         if config.hosted:
             for name in ("tile", "address", "write", "data", "read"):
@@ -100,6 +97,17 @@ class Noc(wiring.Component):
                 inward = member.flow == In
                 m.d.comb += value.eq(joined[port]) if inward else joined[port].eq(value)
         return m
+
+    def _inside(self, m: Module, stream: StreamPort) -> Any:
+        """A stream as the tiles have it, on the network's clock."""
+        axis = getattr(self, stream.name)
+        if not self._params.config.clocks:
+            return axis
+        crossing = Crossing(stream.signature, stream.endpoint, stream.inward)
+        m.submodules[f"{stream.name}_crossing"] = crossing
+        outer, inner = (crossing.s, crossing.m) if stream.inward else (crossing.m, crossing.s)
+        wiring.connect(m, wiring.flipped(axis), outer)
+        return inner
 
 
 def _ports(config: Config, kind: Kind | None) -> dict[str, tuple[str, int]]:

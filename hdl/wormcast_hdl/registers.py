@@ -14,7 +14,9 @@ from wormcast_hdl.join import join_layout
 from wormcast_hdl.lookahead import table_sizes
 from wormcast_hdl.params import Config
 from wormcast_hdl.program import instruction_layout, lane_status_layout
+from wormcast_hdl.token import MEMBERSHIP
 from wormcast_hdl.traffic import traffic_counts_layout, traffic_layout
+from wormcast_hdl.watch import stream_status_layout, stuck_layout
 
 #: Edges from an address on the bus to its row in `reply`.
 READ_LATENCY = 2
@@ -70,6 +72,14 @@ def register_map(config: Config) -> dict[Region, Rows]:
             Region.PROGRAM: Rows(size.instructions, instruction, "w", "a lane's instructions"),
             Region.DATA: Rows(size.words, config.width, "rw", "a lane's words"),
             Region.LANE: Rows(1, lane_status_layout(config), "r", "what a lane waits for"),
+        }
+    if Region.GROUPS in regions:
+        meaning = "an endpoint's first lane: its part in each group"
+        regions[Region.MEMBERS] = Rows(config.groups, MEMBERSHIP, "w", meaning)
+    if config.counters and config.streams:
+        regions |= {
+            Region.STREAM: Rows(1, stream_status_layout(config), "r", "a stream lane's troubles"),
+            Region.STUCK: Rows(1, stuck_layout(config), "r", "tile 0, port 0: any stuck stream"),
         }
     if config.join:
         regions[Region.JOIN] = Rows(1, join_layout(config), "w", "what a join combines")

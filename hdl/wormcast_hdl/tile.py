@@ -8,33 +8,28 @@ from amaranth import C, Cat, Module, Mux, Signal, Value
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from wormcast_hdl.endpoint import Endpoint, axis_signature
 from wormcast_hdl.flit import mark_layout, request_bits
 from wormcast_hdl.join import Join
 from wormcast_hdl.lane import Lane
 from wormcast_hdl.lookahead import setup_signature, table_sizes
 from wormcast_hdl.params import Config, Kind
+from wormcast_hdl.ports import Ports, port_members
 from wormcast_hdl.registers import Region, bus_signature, register_map
 from wormcast_hdl.router import Router, link_members
 from wormcast_hdl.traffic import Traffic
-from wormcast_hdl.turns import local_ports
+from wormcast_hdl.turns import Channel, local_ports
 
 
 def tile_signature(config: Config, kind: Kind) -> wiring.Signature:
-    """The router's links, the streams `s<port>` and `m<port>`, and the host's bus.
+    """The router's links, the streams and trees of `port_members`, and the host's bus.
 
     The other inputs are constants, which make a tile of a kind into one tile: `position`, each
     endpoint's `number<seat>`, each link's `credits<slot>`, and what the router's `setup<port>`
     takes as `address<port>`, `routes<port>` and `labels<port>`.
     """
-    members = link_members(config, kind)
+    members = link_members(config, kind) | port_members(config, kind)
     for port in kind.links_out + local_ports(config, kind):
         members |= {f"{name}{port}": In(shape) for name, shape in _constants(config).items()}
-    for seat in range(kind.seats):
-        members[f"number{seat}"] = In(range(config.endpoints))
-        for lane in range(config.streams):
-            members[f"s{config.port(seat, lane)}"] = In(axis_signature(config, inward=True))
-            members[f"m{config.port(seat, lane)}"] = Out(axis_signature(config, inward=False))
     if config.hosted:
         members |= {"position": In(range(config.routers)), "bus": In(bus_signature(config))}
     if config.sequencer:
@@ -63,22 +58,20 @@ class Tile(wiring.Component):
         m = Module()
         config = self._config
         m.submodules.router = router = self._router
-        for name, member in link_members(config, self._kind).items():
-            if member.is_port:
-                m.d.comb += getattr(router, name).eq(getattr(self, name))
-            else:
-                wiring.connect(m, wiring.flipped(getattr(self, name)), getattr(router, name))
+        self._forward(m, router, link_members(config, self._kind))
         for port in router.moves:
             for name in _constants(config):
                 constant = getattr(self, f"{name}{port}")
                 m.d.comb += getattr(getattr(router, f"setup{port}"), name).eq(constant)
 
+        if config.streams:
+            self._streams(m)
         lanes = []
         for port in router.lanes:
-            seat, lane = divmod(port - config.slots, config.lanes)
+            lane = (port - config.slots) % config.lanes
             if lane < config.streams:
-                node = self._endpoint(m, port, seat, lane)
-            elif lane < config.first_join_lane:
+                continue
+            if lane < config.first_join_lane:
                 node = self._traffic(m, port)
             elif lane < config.first_sequencer_lane:
                 continue
@@ -128,12 +121,29 @@ class Tile(wiring.Component):
         m.d.sync += asked.eq(self._at(self.bus.read, region, port) & on_row)
         self._replies.append(Mux(asked, value, 0))
 
-    def _endpoint(self, m: Module, port: int, seat: int, lane: int) -> Endpoint:
-        endpoint = Endpoint(self._config, lane)
-        m.d.comb += endpoint.number.eq(getattr(self, f"number{seat}"))
-        wiring.connect(m, wiring.flipped(getattr(self, f"s{port}")), endpoint.s)
-        wiring.connect(m, endpoint.m, wiring.flipped(getattr(self, f"m{port}")))
-        return endpoint
+    def _forward(self, m: Module, inner: Any, members: dict[str, wiring.Member]) -> None:
+        """Join the tile's `members` to those of the same names inside."""
+        for name, member in members.items():
+            if member.is_port:
+                m.d.comb += getattr(inner, name).eq(getattr(self, name))
+            else:
+                wiring.connect(m, wiring.flipped(getattr(self, name)), getattr(inner, name))
+
+    def _streams(self, m: Module) -> None:
+        config, router = self._config, self._router
+        m.submodules.streams = streams = Ports(config, self._kind)
+        self._forward(m, streams, port_members(config, self._kind))
+        for port in streams.ports:
+            for name in (f"inject{port}", f"eject{port}"):
+                wiring.connect(m, getattr(streams, name), getattr(router, name))
+            if config.counters:
+                request = router.buffers[Channel(port)].request
+                m.d.comb += getattr(streams, f"routed{port}").eq(request.any())
+                self._readable(m, Region.STREAM, port, getattr(streams, f"status{port}"))
+        if config.counters:
+            self._readable(m, Region.STUCK, 0, streams.stuck.up)
+        for seat in range(self._kind.seats) if Region.MEMBERS in register_map(config) else ():
+            self._writable(m, Region.MEMBERS, config.port(seat, 0), getattr(streams, f"load{seat}"))
 
     def _traffic(self, m: Module, port: int) -> Traffic:
         traffic = Traffic(self._config)

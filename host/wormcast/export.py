@@ -7,7 +7,8 @@ from typing import Any
 from wormcast import topology
 from wormcast.errors import InputError
 from wormcast.files import replacing
-from wormcast.hardware import build
+from wormcast.streams import StreamOptions
+from wormcast.streams.design import stream_hardware
 from wormcast_hdl.verilog import network_verilog
 
 
@@ -19,13 +20,15 @@ def verilog(
     tid: bool = True,
     **options: Any,
 ) -> Path:
-    """Write `folder/name.v`, whose top module is `name`. `options` are those of `network`."""
+    """Write `folder/name.v`, whose top module is `name`.
+
+    `options` are those of `network`, and the fields of `StreamOptions`.
+    """
     if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name):
         raise InputError(f"{name!r} cannot name a Verilog module: use letters, digits and _")
-    network = topology.network(network, **options)
-    ports = network.options.ports or 1
-    streams = max((network.lanes(e, ports) for e in range(len(network.endpoints))), default=1)
-    text = network_verilog(build(network, streams=streams, tid=tid).params, name)
+    streams = StreamOptions.take(options)
+    hardware = stream_hardware(topology.network(network, **options), streams, tid=tid)
+    text = network_verilog(hardware.params, name)
     path = Path(folder) / f"{name}.v"
     with replacing(path) as scratch:
         scratch.write_text(text, newline="\n")

@@ -8,6 +8,7 @@ from typing import Any
 
 from wormcast.cli import options
 from wormcast.cli.output import print_facts, print_json, print_table, working
+from wormcast.cli.streams import add_groups
 from wormcast.errors import CheckError
 from wormcast.routing import Proof, dependencies, parker, protect, prove
 from wormcast.routing.proof import link_name
@@ -18,6 +19,7 @@ from wormcast.topology.reach import describe_parts
 
 def add_arguments(parser: ArgumentParser, argv: Sequence[str]) -> None:
     options.add_network(parser)
+    add_groups(parser)
     parser.add_argument(
         "--matrices", action="store_true", help="add the path lengths and the transitive closure"
     )
@@ -33,7 +35,8 @@ def main(arguments: Namespace) -> int:
         if saved:
             proof, facts = _schedule(arguments)
         else:
-            proof, facts = prove(options.network_from(arguments)), {}
+            proof = prove(options.network_from(arguments, groups=arguments.groups))
+            facts = _groups(proof)
         network = proof.routing.network
         matrices = _matrices(network) if arguments.matrices else {}
         document = _document(proof)
@@ -74,6 +77,19 @@ def _schedule(arguments: Namespace) -> tuple[Proof, dict[str, Any]]:
         vcs, trees = protect(network, ([hop[1:4] for hop in t.hops] for t in schedule.transfers))
         proof, found["vcs_with_labels"] = prove(network, dependencies(network, trees)), vcs
     return proof, found
+
+
+def _groups(proof: Proof) -> dict[str, Any]:
+    """Prove the multicast groups together with the routing, and say on which VCs."""
+    routing, network = proof.routing, proof.routing.network
+    if not (groups := network.options.groups) or not proof.deadlock_free:
+        return {}
+    from wormcast.streams.trees import require_members, trees_for
+
+    require_members(network, groups)
+    hazard = trees_for(routing, (e for group in groups for e in group), routing.vcs, True).hazard
+    facts = {"groups": len(groups), "vcs_with_groups": routing.vcs + bool(hazard)}
+    return facts | ({"hazard_on_routed_vcs": hazard.words(network)} if hazard else {})
 
 
 def _document(proof: Proof) -> dict[str, Any]:

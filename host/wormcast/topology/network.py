@@ -145,6 +145,14 @@ class Network:
         found = self._endpoints.many(nodes)
         return tuple(found if repeats else dict.fromkeys(found))
 
+    def endpoint_pairs(self, pairs: str | tuple[Node, Node]) -> list[tuple[int, int]]:
+        """The numbers of `0:5,3:1`, or of one pair."""
+        if isinstance(pairs, str):
+            return list(self._endpoints.pairs(pairs))
+        if len(ends := self._endpoints.many(pairs)) != 2:
+            raise InputError(f"{pairs!r} is not a pair of nodes")
+        return [(ends[0], ends[1])]
+
     def distances(self, router: int, *, towards: bool = False, hops: bool = False) -> list[int]:
         """The least latency (or `hops`) from a router to each, or `towards` it; -1 if no path."""
         return reach.distances(self, router, towards, hops)

@@ -1,0 +1,312 @@
+"""The trees that lead from every router to the members of the groups, and their proof.
+
+Each router has one tree, to the whole audience. A group's tree is a part of it, so one proof covers
+any groups of that audience. Trees that go on alike from a link are one `Branch` there.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from functools import cache, cached_property
+from itertools import count
+from typing import NamedTuple
+
+import numpy as np
+
+from wormcast import limits
+from wormcast.errors import CheckError, InputError
+from wormcast.routing import Channel, Routing, require_safe
+from wormcast.routing.acyclic import topological
+from wormcast.routing.proof import link_name
+from wormcast.routing.wiring import Array
+from wormcast.topology.network import Link, Network
+from wormcast_hdl.grid import Grid
+
+#: For a router and the channel that led there: each way on, with a bit for each of its endpoints.
+Steering = Callable[[int, Channel | None], list[tuple[Channel, int]]]
+
+
+@dataclass(eq=False)
+class Branch:
+    """A channel, or none at a source, and all that follows it."""
+
+    channel: Channel | None
+    router: int
+    #: A bit for each endpoint that it leads to.
+    targets: int
+    onward: list["Branch"] = field(default_factory=list)
+
+
+class Hazard(NamedTuple):
+    """A packet can hold a channel, or an endpoint's port, for which its own branch waits."""
+
+    waits: Channel
+    holds: Channel | int
+
+    def words(self, network: Network) -> str:
+        held = (
+            f"the port of node {network.endpoint_names[self.holds]}"
+            if isinstance(self.holds, int)
+            else link_name(network, self.holds[0])
+        )
+        waits = link_name(network, self.waits[0])
+        return f"a multicast can hold {held} and wait at {waits} for packets that need it"
+
+
+@dataclass(frozen=True)
+class Trees:
+    network: Network
+    #: The tree of each router that has a working endpoint.
+    roots: dict[int, Branch]
+    #: Why they cannot use the routing's VCs, and so have one of their own; or None.
+    hazard: Hazard | None
+
+    @cached_property
+    def variants(self) -> tuple[dict[Link, dict[int, Branch]], dict[Branch, int]]:
+        """The branches of each link by their numbers, and the one number that each branch gives to
+        all that follow it. On a grid, and on a shared spanning tree, all are 0."""
+        tables: dict[Link, dict[int, Branch]] = defaultdict(dict)
+        numbers: dict[Branch, int] = {}
+        queue = list(self.roots.values())
+        for branch in queue:
+            if branch not in numbers:
+                places = [(tables[b.channel[0]], b) for b in branch.onward if b.channel]
+                numbers[branch] = number = next(
+                    n for n in count() if all(table.get(n, b) is b for table, b in places)
+                )
+                for table, following in places:
+                    table[number] = following
+                queue += branch.onward
+        return tables, numbers
+
+
+def require_members(network: Network, groups: Iterable[Iterable[int]]) -> None:
+    """Refuse a group with a member that has failed, or that another cannot reach."""
+    for number, group in enumerate(groups):
+        try:
+            network.require_reachable(group, group)
+        except InputError as error:
+            raise InputError(f"group {number}: {error}") from None
+
+
+def trees_for(routing: Routing, audience: Iterable[int], spare_vc: int, share: bool) -> Trees:
+    """Trees on which one multicast at a time cannot deadlock with any routed packets.
+
+    They follow the routing, on its VCs, if they may `share` and the proof allows. If not, they take
+    the `spare_vc`, where the only channels that they share are the endpoints' ports.
+    """
+    network = routing.network
+    limits.within("the routers of a network with groups", len(network.nodes), limits.GROUP_ROUTERS)
+    require_safe(routing)
+    targets, hazard = mask(audience), None
+    if share:
+        found = grow(routing, as_routed(routing), targets)
+        if not isinstance(found, Hazard):
+            return Trees(network, found, None)
+        hazard = found
+    found = grow(routing, _apart(routing, spare_vc), targets)
+    if isinstance(found, Hazard):
+        raise CheckError(f"{network.name} can deadlock with these groups: {found.words(network)}")
+    return Trees(network, found, hazard)
+
+
+def grow(routing: Routing, steer: Steering, audience: int) -> dict[int, Branch] | Hazard:
+    """Each router's tree, or the first hazard in one.
+
+    While any branch waits, the packet stops and holds the rest. So a deadlock needs a chain of
+    routed packets from one of its channels to another that it may hold by then: one before it, or
+    one in a sibling's branch, an endpoint's port included. With no such chain there is none, as
+    other multicasts either have all their channels or have none.
+    """
+    network, steer = routing.network, cache(steer)
+    waits = _Waits(routing)
+    known: dict[tuple[Channel | None, int], Branch] = {}
+    #: For each finished branch: what it holds, and what its packet can come to wait for.
+    done: dict[Branch, tuple[int, int]] = {}
+    roots = {}
+    for router in dict.fromkeys(network.endpoints[e] for e in network.live):
+        reached = waits.ports[router] + sum(targets for _, targets in steer(router, None))
+        stack = [roots.setdefault(router, Branch(None, router, audience & reached))]
+        while stack:
+            branch = stack[-1]
+            branch.onward = [
+                known.setdefault((way, beyond), Branch(way, way[0].target, beyond))
+                for way, targets in steer(branch.router, branch.channel)
+                if (beyond := targets & branch.targets)
+            ]
+            if unfinished := [b for b in branch.onward if b not in done]:
+                stack += unfinished
+                continue
+            own = waits.bit(branch.channel) if branch.channel else 0
+            held, awaited = own | waits.ports[branch.router] & branch.targets, 0
+            for following in branch.onward:
+                holds, awaits = done[following]
+                if clash := awaits & held | awaited & holds:
+                    return waits.hazard(branch, clash)
+                held, awaited = held | holds, awaited | awaits
+            done[stack.pop()] = held, awaited | (waits.after(branch.channel) if own else 0)
+    return roots
+
+
+class _Waits:
+    """Sets of channels as bits: first the endpoints' ports, and then the links' VCs."""
+
+    def __init__(self, routing: Routing) -> None:
+        self.ports = _ports(routing.network)
+        self._first = len(routing.network.endpoints)
+        self._numbers: dict[Channel, int] = {}
+        self._after: dict[Channel, int] = {}
+        edges, onward = routing.dependencies(), defaultdict(list)
+        for before, after in edges:
+            onward[before].append(routing.channel(after))
+        for number in reversed(topological(edges)):
+            found = self.after(channel := routing.channel(number))
+            for following in onward[number]:
+                found |= self._after[following]
+            self._after[channel] = found
+
+    def bit(self, channel: Channel) -> int:
+        return 1 << self._numbers.setdefault(channel, self._first + len(self._numbers))
+
+    def after(self, channel: Channel | None) -> int:
+        """The channel, and all that a packet in it can wait for, through any others."""
+        assert channel
+        return self._after.get(channel) or self.bit(channel) | self.ports[channel[0].target]
+
+    def hazard(self, fork: Branch, clash: int) -> Hazard:
+        """Name a channel of `clash`, and a branch that waits for it from outside its own way."""
+        number = clash.bit_length() - 1
+        held = number if number < self._first else list(self._numbers)[number - self._first]
+        queue = list(fork.onward)
+        for branch in queue:
+            queue += branch.onward
+        culprits = [b for b in queue if b.channel and self.after(b.channel) >> number & 1]
+        waiting = next((b for b in culprits if not _leads_to(b, held)), culprits[0])
+        assert waiting.channel
+        return Hazard(waiting.channel, held)
+
+
+def _leads_to(branch: Branch, held: Channel | int) -> bool:
+    if isinstance(held, int):
+        return bool(branch.targets >> held & 1)
+    queue = [branch]
+    for each in queue:
+        queue += each.onward
+    return any(each.channel == held for each in queue)
+
+
+def as_routed(routing: Routing) -> Steering:
+    """The routing's own paths. On a grid they keep to the first VC of each class."""
+    if routing.grid:
+        return _by_arithmetic(routing, routing.grid, 0)
+
+    def steer(router: int, incoming: Channel | None) -> list[tuple[Channel, int]]:
+        table, links = routing.table(router, incoming), routing.network.outgoing[router]
+        entries = np.unique(table[table >= 0]).tolist()
+        return [((links[e // routing.vcs], e % routing.vcs), _bits(table == e)) for e in entries]
+
+    return steer
+
+
+def _by_arithmetic(routing: Routing, grid: Grid, first_vc: int) -> Steering:
+    network = routing.network
+    everywhere = grid.coordinates(np.arange(len(network.nodes)))
+
+    @cache
+    def ways(router: int) -> list[tuple[Channel, int]]:
+        links = {routing.grid_slot(link): link for link in network.outgoing[router]}
+        moves = grid.moves(grid.coordinates(router), everywhere, 1 + grid.dateline)
+        return _first_ways(
+            ((links[slot], first_vc + vc * grid.spread(routing.vcs)), _bits(taken))
+            for slot, vc, taken in moves
+            if slot in links
+        )
+
+    return lambda router, incoming: ways(router)
+
+
+def _apart(routing: Routing, vc: int) -> Steering:
+    """Trees that differ little from source to source, which keeps their tables small."""
+    if routing.grid:
+        mesh = replace(routing.grid, wrap=False, adaptive=False, dateline=False)
+        return _by_arithmetic(routing, mesh, vc)
+    network, wiring = routing.network, routing.wiring
+    if (forest := _spanning_forest(network)) is not None:
+        return lambda router, incoming: [((link, vc), ends) for link, ends in forest[router]]
+
+    # Links are one-way. The first of the shortest paths to each endpoint make a tree.
+    @cache
+    def ways(router: int) -> list[tuple[Channel, int]]:
+        far = wiring.distances[router, wiring.column]
+        beyond = ((x, wiring.distances[x.target, wiring.column]) for x in network.outgoing[router])
+        return _first_ways(
+            ((link, vc), _bits((left + link.latency == far) & np.isfinite(far)))
+            for link, left in beyond
+        )
+
+    return lambda router, incoming: ways(router)
+
+
+def _spanning_forest(network: Network) -> dict[int, list[tuple[Link, int]]] | None:
+    """A shallow tree of two-way links in each part, with the endpoints beyond each of its links.
+
+    None if that leaves some link's two ends apart.
+    """
+    quickest = {link[:2]: link for link in sorted(network.links, key=lambda x: -x.latency)}
+
+    def search(root: int) -> dict[int, int]:
+        """Each router's parent, nearest first."""
+        parents, queue = {root: root}, [root]
+        for router in queue:
+            for link in network.outgoing[router]:
+                if link.target not in parents and (link.target, router) in quickest:
+                    parents[link.target] = router
+                    queue.append(link.target)
+        return parents
+
+    forest: dict[int, list[tuple[Link, int]]] = {}
+    below = _ports(network)
+    for start in range(len(network.nodes)):
+        if start in forest:
+            continue
+        # The middle of a long shortest path is near the centre.
+        parents = search(next(reversed(search(start))))
+        path = [next(reversed(parents))]
+        while parents[path[-1]] != path[-1]:
+            path.append(parents[path[-1]])
+        parents = search(root := path[len(path) // 2])
+        if any(x.target not in parents for router in parents for x in network.outgoing[router]):
+            return None
+        forest |= {router: [] for router in parents}
+        edges = list(parents.items())[:0:-1]
+        for router, parent in edges:
+            below[parent] |= below[router]
+        for router, parent in edges:
+            forest[parent].append((quickest[parent, router], below[router]))
+            forest[router].append((quickest[router, parent], below[root] & ~below[router]))
+    return forest
+
+
+def _first_ways(ways: Iterator[tuple[Channel, int]]) -> list[tuple[Channel, int]]:
+    """Give each endpoint to the first way that leads to it."""
+    chosen, seen = [], 0
+    for way, targets in ways:
+        chosen.append((way, targets & ~seen))
+        seen |= targets
+    return chosen
+
+
+def _ports(network: Network) -> list[int]:
+    """The working endpoints of each router."""
+    ports = [0] * len(network.nodes)
+    for endpoint in network.live:
+        ports[network.endpoints[endpoint]] |= 1 << endpoint
+    return ports
+
+
+def mask(endpoints: Iterable[int]) -> int:
+    return sum(1 << endpoint for endpoint in set(endpoints))
+
+
+def _bits(flags: Array) -> int:
+    return int.from_bytes(np.packbits(flags, bitorder="little").tobytes(), "little")
