@@ -37,6 +37,15 @@ def test_every_flit_is_seen_where_the_timing_puts_it(network, task):
     assert counted == +Counter(result.link_flits)
 
 
+def test_the_inputs_of_a_join_are_negative_lanes():
+    schedule = wc.plan("line:3", wc.AllReduce(flits=2), algorithm="join")
+    stores = wc.run(schedule, trace=True).trace.stores
+    assert len(stores) == 2 * sum(len(transfer.targets) for transfer in schedule.transfers)
+    for store in stores:
+        held = store["endpoint"], schedule.transfers[store["transfer"]].item
+        assert (store["lane"] < 0) == (held in schedule.join_inputs)
+
+
 def test_a_trace_is_off_by_default_and_needs_the_engine():
     schedule = wc.plan("line:2", "poll")
     assert wc.run(schedule).trace is None

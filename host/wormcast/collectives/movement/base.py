@@ -12,7 +12,7 @@ from wormcast.collectives.base import Collective, Words
 from wormcast.collectives.exchange.members import ports_of, stacked
 from wormcast.collectives.movement.direct import Sender
 from wormcast.collectives.movement.machine import Machine, Register, fits
-from wormcast.collectives.slots.bounds import Bound, Demand, distances, strongest
+from wormcast.collectives.slots.bounds import Bound, Demand, strongest
 from wormcast.collectives.slots.table import Ports
 from wormcast.errors import InputError
 from wormcast.schedule.model import Block, Op, Schedule, Transfer
@@ -77,13 +77,15 @@ class Movement(Collective):
         if fullest is None or (terms := len(needs[fullest])) <= 1:
             return self.demand(network).bound(ports)
         reason = f"node {names[fullest]} depends on {terms:,} blocks, combined two at a time"
-        bounds = [Bound((terms - 1).bit_length() + self.flits - 1, reason)]
-        routers = np.array(network.endpoints)
-        for node, sources in needs.items():
-            far = distances(network, [routers[node]], towards=True)[0, routers[list(sources)]]
-            reason = f"the distance from {names[sources[far.argmax()]]} to {names[node]}"
-            bounds.append(Bound(int(far.max()) + self.flits - 1, reason))
-        return strongest(*bounds)
+        targets = np.repeat(list(needs), [len(own) for own in needs.values()])
+        sources = np.concatenate(list(needs.values()))
+        distance = Demand(network, sources, targets).distance
+        far = distance.argmax()
+        between = f"the distance from {names[sources[far]]} to {names[targets[far]]}"
+        return strongest(
+            Bound((terms - 1).bit_length() + self.flits - 1, reason),
+            Bound(int(distance[far]) + self.flits - 1, between),
+        )
 
     def demand(self, network: Network) -> Demand:
         """The `needs` that cross the network, if each is a copy."""
