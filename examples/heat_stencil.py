@@ -12,7 +12,7 @@ import wormcast as wc
 COLUMNS, ROWS, TILE = 3, 2, 3
 NODES = COLUMNS * ROWS
 #: In thousandths of a degree: the top edge, the other edges, and a change that counts as none.
-HOT, COLD, TOLERANCE = 100_000, 20_000, 1_000
+HOT, COLD, TOLERANCE = 100_000, 20_000, 2_500
 #: The convergence test costs a collective of its own, so it is made only every few sweeps.
 SWEEPS_PER_TEST = 4
 

@@ -15,7 +15,7 @@ from wormcast.schedule.model import Schedule
 #: For each unit of effort, the most parts of a piece, and the most branches in all their trees.
 _PARTS, _BRANCHES = 256, 16_384
 #: Twice the parts need programs that are twice as long, so they must gain this share of the time.
-_GAIN = 0.02
+_GAIN = 0.01
 
 
 def trees(problem: Problem) -> Schedule:
@@ -52,21 +52,19 @@ def flood_estimate(problem: Problem, stop: int) -> float:
     return max(int(problem.farthest[0].max()), 1.2 * (len(problem.members) - 1) / lanes) + stop
 
 
-def _most_parts(problem: Problem) -> int:
-    branches = len(problem.members) * len(problem.pieces)
-    return max(1, min(problem.flits, problem.effort * min(_PARTS, _BRANCHES // branches)))
-
-
 def _styles(problem: Problem) -> Iterator[Style]:
     """From the finest parts to whole pieces, at one price after another, while the effort lasts."""
-    most, pieces = _most_parts(problem), len(problem.pieces)
+    # On a dense network, looking at the links is most of the work on a tree.
+    size, pieces = max(len(problem.members), len(problem.network.links) // 16), len(problem.pieces)
+    most = min(problem.effort * _PARTS, problem.effort * _BRANCHES // (size * pieces))
+    most = max(1, min(most, problem.flits))
     counts = dict.fromkeys(max(1, most >> shift) for shift in range(0, most.bit_length() + 1, 2))
     left = _BRANCHES * (problem.effort - 0.25)
     for turn in range(3 * problem.effort):
         for parts in counts:
             # Few trees cannot even out their load, so they should be shallow.
             weight = min(30, parts * pieces) * (1, 0.4, 3)[turn % 3]
-            cost = len(problem.members) * (parts * pieces + 8)
+            cost = size * (parts * pieces + 8)
             if not turn or cost <= left:
                 left -= cost
                 yield Style(parts, weight)

@@ -1,0 +1,90 @@
+"""Collectives that follow one another, and the example programs."""
+
+import random
+import runpy
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import wormcast as wc
+from collectives.test_exchanges import odd_network
+from collectives.test_reductions import run_exactly, some_task
+from wormcast.schedule.checker import check
+from wormcast.schedule.saved import from_json
+
+DATA = np.random.default_rng(0).integers(1000, size=(4, 8), dtype=np.uint32)
+TOTAL, SHIFT = np.tile(DATA.sum(axis=0), (4, 1)), wc.Permute(flits=8, to=[1, 2, 3, 0])
+
+
+@pytest.mark.parametrize(
+    ("collectives", "answer"),
+    [
+        ([wc.Reduce(root=2, flits=8), wc.Broadcast(root=2, flits=8)], TOTAL),
+        ([wc.Barrier(flits=8), SHIFT, wc.Barrier(flits=8), SHIFT], np.roll(DATA, 2, axis=0)),
+        ([wc.AllReduce(flits=8), SHIFT, wc.AllReduce(flits=8)], 4 * TOTAL),
+        (
+            [
+                wc.AllReduce(flits=8, to="0,1", op="max"),
+                wc.ReduceScatter(flits=2),
+                wc.AllGather(flits=2),
+            ],
+            np.tile(2 * DATA[:2].max(axis=0) + DATA[2] + DATA[3], (4, 1)).reshape(4, 4, 2),
+        ),
+    ],
+)
+def test_each_takes_the_result_of_the_one_before(collectives, answer, tmp_path):
+    wc.plan("mesh:2x2", wc.Sequence(*collectives)).save(tmp_path / "sequence.json")
+    result = run_exactly(wc.load(tmp_path / "sequence.json"), DATA)
+    np.testing.assert_array_equal(result.data, answer)
+
+
+def test_two_take_the_cycles_of_both():
+    each = wc.ReduceScatter(flits=4), wc.AllGather(flits=4)
+    apart = sum(run_exactly(wc.plan("mesh:2x2", task)).measured_cycles for task in each)
+    assert run_exactly(wc.plan("mesh:2x2", wc.Sequence(*each))).measured_cycles == apart
+
+
+def test_sequences_are_legal_on_odd_networks():
+    for seed in range(20):
+        rng = random.Random(seed)
+        network, flits = odd_network(rng), rng.choice([1, 5])
+        kinds = rng.choices([wc.AllReduce, wc.Broadcast, wc.Barrier], k=3)
+        each = [replace(some_task(kind, network, rng), flits=flits) for kind in kinds]
+        nested = wc.Sequence(wc.Sequence(*each[:2]), "permute", each[2], flits=flits)
+        assert len(from_json(wc.plan(network, nested).to_json()).task.collectives) == 4
+
+
+def test_nothing_starts_before_a_barrier_lets_it():
+    schedule = wc.plan("line:3", wc.Sequence("barrier", wc.Permute(to=[1, 2, 0])))
+    moved = [transfer for transfer in schedule.transfers if transfer.item.startswith("2:")]
+    assert len(moved) == 3
+    assert all(transfer.after for transfer in moved)
+    with pytest.raises(wc.CheckError, match="can leave the barrier"):
+        check(replace(schedule, outputs=tuple(b for b in schedule.outputs if b.offset is not None)))
+
+
+@pytest.mark.parametrize(
+    ("task", "message"),
+    [
+        (wc.Sequence(wc.AllReduce(flits=2), "permute"), r"shape \(4, 1\), and .* \(4, 2\)"),
+        (wc.Sequence("reduce", "allreduce"), "allreduce cannot follow reduce"),
+        (wc.Sequence("gather", "permute"), "the data for node 1 lies at node 0"),
+        (wc.Sequence(wc.Flows(flows=[(0, 1)], repeats=2)), "cannot repeat"),
+        (wc.Sequence(), "collectives in a sequence"),
+        (wc.Sequence(3), "made of collectives"),
+        (wc.Sequence(collectives="reduce,brodcast"), "broadcast"),
+    ],
+)
+def test_what_does_not_fit_is_refused(task, message):
+    with pytest.raises(wc.InputError, match=message):
+        wc.plan("mesh:2x2", task)
+
+
+@pytest.mark.parametrize(
+    ("name", "says"), [("training_step", "the true weights"), ("heat_stencil", "equal to NumPy")]
+)
+def test_example(name, says, capsys):
+    runpy.run_path(Path(__file__).parents[2] / "examples" / f"{name}.py", run_name="__main__")
+    assert says in capsys.readouterr().out
