@@ -8,7 +8,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from wormcast.collectives.reduction.problem import Problem
-from wormcast.collectives.slots.bounds import Bound, _sides, strongest
+from wormcast.collectives.slots.bounds import Bound, sides, strongest
 from wormcast.collectives.slots.table import Ports
 
 
@@ -66,7 +66,7 @@ def _reducing(problem: Problem, ports: Ports) -> Iterator[Bound]:
 
 def _cut(problem: Problem) -> Bound:
     """Each word that is wanted in a set of routers must enter it, if a member is outside."""
-    network, sets = problem.network, _sides(problem.network)
+    network, sets = problem.network, sides(problem.network)
     sets, place = np.concatenate([sets, ~sets]), np.array(network.endpoints)
     tail, head = np.array(network.links)[:, :2].T
     width = np.maximum((~sets[:, tail] & sets[:, head]).sum(axis=1), 1)

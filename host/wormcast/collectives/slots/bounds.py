@@ -136,7 +136,7 @@ class Demand:
         if not self.network.links:
             return
         count = len(self.network.nodes)
-        sets = _sides(self.network)
+        sets = sides(self.network)
         sets = np.concatenate([sets, ~sets])
         tail, head = self._links[:2]
         width = (~sets[:, tail] & sets[:, head]).sum(axis=1)
@@ -182,7 +182,7 @@ def _queue(delay: Ints, flits: Ints, servers: int) -> int:
     return int((delay[order] + busy).max())
 
 
-def _sides(network: Network) -> Flags:
+def sides(network: Network) -> Flags:
     """Sets of routers that may be hard to enter: single ones, and those nearer one end of a link.
 
     The second kind has every bridge, and every straight cut of a mesh, torus or hypercube.
