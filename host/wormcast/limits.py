@@ -25,6 +25,8 @@ TABLE_ENTRIES = 2**26
 MATRIX = 2**22
 #: Links out of a router times VCs, in a network that routes by tables.
 ROUTER_CHANNELS = 32_000
+#: Pairs of an input and an output channel in a router that the engine builds: 181 ports.
+ENGINE_CROSSPOINTS = 2**15
 #: Multicast groups.
 GROUPS = 4_096
 #: Routers in a network with multicast groups, and rows in all of their tables.

@@ -5,6 +5,7 @@ import pytest
 
 import wormcast as wc
 from wormcast.devices import engine
+from wormcast.errors import InputError
 
 
 @pytest.mark.parametrize("cells", [1, 40])
@@ -21,3 +22,8 @@ def test_tiles_of_several_kinds_work_together(tier):
     result = wc.run(wc.plan(graph, wc.Multicast(root=30, to=[0, 20, 69], flits=2)))
     assert result.data_ok
     assert result.measured_cycles == result.predicted_cycles
+
+
+def test_a_router_too_large_to_build_is_refused():
+    with pytest.raises(InputError, match="65,536 crosspoints"):
+        wc.run(wc.plan("crossbar:256", wc.Multicast(root=0, to=[1])))
