@@ -87,7 +87,7 @@ def test_each_op(op, signed):
     np.testing.assert_array_equal(result.data, answer)
 
 
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", [*KINDS, wc.Broadcast])
 def test_plans_are_legal_saved_and_timed_as_booked(kind):
     for seed in range(24):
         rng = random.Random(seed)
@@ -183,6 +183,14 @@ def test_reduce_needs_only_a_way_to_the_root():
 def test_plans_repeat():
     first, second = (wc.plan("torus:3x3", wc.ReduceScatter(flits=3)).to_json() for _ in range(2))
     assert first == second
+
+
+def test_a_long_broadcast_goes_in_stripes_unless_a_bridge_stops_them():
+    task = wc.Broadcast(flits=120)
+    striped, whole = (run_exactly(wc.plan("ring:4", task, ports=p)) for p in ("all", 1))
+    assert (striped.algorithm, whole.algorithm) == ("stripes", "tree")
+    assert striped.measured_cycles < 0.6 * whole.measured_cycles
+    assert wc.plan("line:4", replace(task, root=1, to=[2])).algorithm == "tree"
 
 
 def test_broadcast_takes_the_block_alone():

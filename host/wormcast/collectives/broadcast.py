@@ -1,12 +1,26 @@
 """Broadcast: MPI's name for a multicast, by default to every node."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache, partial
 
 import numpy as np
 
 from wormcast.collectives.base import Words
+from wormcast.collectives.exchange.members import ports_of
 from wormcast.collectives.multicast import Multicast
+from wormcast.collectives.reduction.booking import Booking
+from wormcast.collectives.reduction.delivery import Delivery
+from wormcast.collectives.reduction.problem import Piece, Problem
+from wormcast.collectives.slots.bounds import Bound
+from wormcast.collectives.spanning import shortest_tree
+from wormcast.schedule.model import Schedule
 from wormcast.topology.network import Network
+
+#: Shorter blocks than this go whole.
+_LONG = 4
+#: For each unit of effort, the most parts, and the most links that all of them look at.
+_PARTS, _LINKS = 32, 100_000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -18,6 +32,30 @@ class Broadcast(Multicast):
     """
 
     name = "broadcast"
+
+    def algorithms(self, network: Network, effort: int) -> dict[str, Callable[[], Schedule]]:
+        """Stripes gain only if every target has several lanes, and no cut is a single link."""
+        choices = super().algorithms(network, effort)
+        root, targets = self.members(network)
+        lanes = min(network.lanes(e, ports_of(network)) for e in (root, *targets))
+        if self.flits == 1 or lanes == 1 or not targets:
+            return choices
+        stripes = cache(partial(self._stripes, network, effort))
+        if self.flits >= _LONG and stripes().steps < choices["tree"]().steps:
+            return {"stripes": stripes, **choices}
+        return {**choices, "stripes": stripes}
+
+    def _stripes(self, network: Network, effort: int) -> Schedule:
+        """The block in parts, each of which floods the links that those before it left free."""
+        root, targets = self.members(network)
+        routers, piece = network.endpoints, Piece("", 0, 0, self.flits, targets)
+        problem = Problem(network, self, (root, *targets), [piece], "or")
+        tree = shortest_tree(network, routers[root], [routers[target] for target in targets])
+        booking = Booking(problem, problem.ports)
+        for part in piece.split(effort * max(4, min(_PARTS, _LINKS // max(1, len(network.links))))):
+            Delivery(booking, part, tree).send(booking.own(root, part))
+        least = self._bound(network, "streaming", problem.ports)
+        return booking.schedule("stripes", Bound(least, "the farthest target"))
 
     def given(self, network: Network, data: Words) -> Words:
         if data.shape != (self.flits,):

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from wormcast.collectives.reduction.bounds import bound
 from wormcast.collectives.reduction.problem import Piece, Problem
+from wormcast.collectives.slots.bounds import Bound
 from wormcast.collectives.slots.table import Cell, Ports, Resources, Slots, timetable
 from wormcast.schedule.hops import along
 from wormcast.schedule.model import Block, Schedule, Transfer
@@ -156,7 +157,7 @@ class Booking:
             arrived.append(Partial(target, (transfer.item,), flits, store, ready + far))
         return arrived
 
-    def schedule(self, algorithm: str) -> Schedule:
+    def schedule(self, algorithm: str, least: Bound | None = None) -> Schedule:
         """For one flit, steps leave out the cycles of the stops, and the timing puts them back."""
         problem = self.problem
         transfers = sorted(self.transfers, key=lambda transfer: transfer.step)
@@ -168,7 +169,7 @@ class Booking:
             algorithm,
             "all-port" if problem.flits == 1 else "streaming",
             self.ports,
-            *bound(problem, self.ports),
+            *(least or bound(problem, self.ports)),
             tuple(self.inputs),
             tuple(self.outputs),
             tuple(transfers),

@@ -16,6 +16,7 @@ class Delivery:
     """Whichever holder can first reach a waiting target does, and its packet floods on from there.
 
     Between routers that have targets it takes any link. It crosses others only along `tree`.
+    Starting data leaves its holder by one link at a time, so that other parts can take the rest.
     """
 
     def __init__(self, booking: Booking, piece: Piece, tree: Sequence[Link]) -> None:
@@ -94,7 +95,8 @@ class Delivery:
                 continue
             entering[router] = link
             targets |= free
-            for x in self._onward(router):
+            narrow = not link and partial.lane is None and booking.problem.op
+            for x in path[:1] if narrow else self._onward(router):
                 if x.target not in entering:
                     heappush(heap, (depth + x.latency, next(self.serial), x.target, x))
         used, links = {self.routers[target] for target in targets}, []

@@ -99,7 +99,7 @@ class Forest:
         if len(problem.pieces) > 1 or not problem.mutual:
             return piece.targets[0]
         inward, outward = problem.farthest
-        way = dict(zip(problem.members, (inward + outward).tolist(), strict=True))
+        way: dict[int, int] = dict(zip(problem.members, (inward + outward).tolist(), strict=True))
 
         def cost(member: int) -> float:
             router = network.endpoints[member]

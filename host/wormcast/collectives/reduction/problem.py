@@ -109,7 +109,7 @@ class Problem:
         homes = np.array(self.network.endpoints)[list(self.members)]
 
         def row(endpoint: int, towards: bool) -> Ints:
-            return np.array(self.distances(endpoint, towards=towards))[homes]
+            return np.take(np.array(self.distances(endpoint, towards=towards)), homes)
 
         first = self.pieces[0].targets[0]
         inward, outward = np.zeros_like(homes), row(first, True)
