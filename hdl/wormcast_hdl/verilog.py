@@ -10,6 +10,7 @@ from amaranth.lib import wiring
 
 from wormcast_hdl.floorplan import floorplan, part
 from wormcast_hdl.noc import Noc, leaves
+from wormcast_hdl.one_router import OneRouter, wiring_notes
 from wormcast_hdl.params import Params
 
 #: Yosys writes Verilog that mixes widths and leaves cases out, both on purpose. It also keeps
@@ -23,6 +24,14 @@ def network_verilog(params: Params, name: str) -> str:
     modules = {kind: f"{name}_tile{n}" if kind else f"{name}_stage" for n, kind in enumerate(kinds)}
     parts = {module: part(params.config, kind) for kind, module in modules.items()}
     return convert({name: Noc(params, modules), **parts})
+
+
+def router_verilog(params: Params, router: int, name: str) -> str:
+    """The top module `name`, which holds one router's tile, under a list of its wiring."""
+    tile = f"{name}_tile"
+    top, inside = OneRouter(params, router, tile), part(params.config, params.kinds[router])
+    notes = "".join(f"// {note}\n" for note in wiring_notes(params, router))
+    return notes + convert({name: top, tile: inside})
 
 
 def convert(components: dict[str, wiring.Component]) -> str:

@@ -15,6 +15,7 @@ def add_arguments(parser: ArgumentParser, argv: Sequence[str]) -> None:
     parser.add_argument("-o", "--output", type=Path, metavar="DIR", required=True)
     parser.add_argument("--name", default="wormcast_noc", help="of the file and its top module")
     parser.add_argument("--no-tid", action="store_true", help="do not carry the sender's number")
+    parser.add_argument("--router", metavar="NODE", help="only this router, with links as ports")
     add_streams(parser)
 
 
@@ -26,6 +27,7 @@ def main(arguments: Namespace) -> int:
             arguments.output,
             name=arguments.name,
             tid=not arguments.no_tid,
+            router=arguments.router,
             **streams_from(arguments),
         )
     if arguments.json:
