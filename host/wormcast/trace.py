@@ -26,7 +26,8 @@ Events = NDArray[Any]
 class Trace:
     """Every event has a `cycle`, counted as `Result.measured_cycles` is, and names its flit: the
     position of its `transfer` in the schedule, the `repeat` of the loop and the `flit` within the
-    transfer, all from 0. A flit that no sequencer sent has -1 in these three.
+    transfer, all from 0. A flit that no sequencer sent has -1 in these three. In a schedule
+    that wraps, the first passes carry empty flits of passes before 0.
     """
 
     #: A flit took a `link`, which is a position in `Network.links`.
@@ -60,10 +61,10 @@ def _flits(marks: Any, compiled: Compiled, hardware: Hardware) -> dict[str, Any]
     """A lane sends its transfers in the order of its program, pass after pass."""
     config = hardware.config
     rows = [
-        (*hardware.lane(send.transfer.source, send.lane), send.cycle, send.flits)
+        (*hardware.lane(send.transfer.source, send.lane), send.cycle, send.flits, send.lag)
         for send in compiled.timing.sends
     ]
-    router, port, cycle, flits = np.array(rows, np.int64).reshape(-1, 4).T
+    router, port, cycle, flits, lag = np.array(rows, np.int64).reshape(-1, 5).T
     sender = router * config.ports + port
     order = np.lexsort((cycle, sender))
     starts = np.cumsum(flits[order]) - flits[order]
@@ -76,7 +77,7 @@ def _flits(marks: Any, compiled: Compiled, hardware: Hardware) -> dict[str, Any]
     position += (np.cumsum(in_pass) - in_pass)[sent_by]
     found = np.searchsorted(starts, position, side="right") - 1
     columns = np.full((3, len(marks)), -1)
-    columns[:, known] = order[found], repeat, position - starts[found]
+    columns[:, known] = order[found], repeat - lag[order[found]], position - starts[found]
     return dict(zip(("transfer", "repeat", "flit"), columns, strict=True))
 
 

@@ -9,6 +9,7 @@ import wormcast as wc
 from wormcast.collectives.periodic.protocol import Protocol
 from wormcast.schedule.checker import check
 from wormcast.schedule.saved import from_json
+from wormcast.schedule.timing import timing
 
 PERIOD = {
     "e1": lambda d: 2 ** (d - 1),
@@ -105,6 +106,7 @@ def test_a_quadrant_shows_its_peak(name, peak):
 )
 def test_whole_meshes(spec, name):
     result = run(spec, name, flits=2)
+    assert result.schedule.repeats == 2
     assert column(result, "measured_period") == [PERIOD[name](d) for d in (1, 2, 3)]
     assert column(result, "measured_delay") == [1, 2, 3]
     assert result.facts["measured_peak_bandwidth"] == result.facts["peak_bandwidth"]
@@ -157,7 +159,8 @@ def test_own_periods_on_any_graph_are_saved_as_a_list():
 
 
 def test_a_long_line_is_planned_in_proportion_to_its_run():
-    schedule = wc.plan("line:64", "periodic")
+    assert [protocol(f"line:{n}", "e1").steps for n in (8, 16, 64)] == [128, 4096, 1024]
+    schedule = wc.plan("line:64", wc.Periodic(steps=128))
     assert len(schedule.transfers) < 40_000
     assert schedule.distances[-1]["period"] == 2**62
     short = wc.plan("line:64", wc.Periodic(steps=5))
@@ -210,3 +213,11 @@ def test_the_checker_misses_no_update():
 def test_bad_input(spec, options, message):
     with pytest.raises(wc.InputError, match=message):
         wc.plan(spec, wc.Periodic(**options))
+
+
+def test_updates_under_way_go_on_in_the_next_pass():
+    schedule = from_json(wc.plan("mesh:3x3", wc.Periodic(steps=40), algorithm="l2").to_json())
+    assert schedule.repeats == 10 and schedule.steps > schedule.period
+    assert not wc.run(schedule).problems
+    with pytest.raises(wc.CheckError, match="get in each other's way"):
+        timing(replace(schedule, period=schedule.period // 4))

@@ -36,10 +36,6 @@ def choose(lanes: Sequence[int], window: int, promised: Sequence[int], step: int
     return next((lane for lane in free if not promised[lane] >> step & 1), free[0])
 
 
-def shortest_period(booked: Iterable[int], least: int) -> int:
-    """The least period, from `least` on, at which no booking meets a repeat of itself."""
-    long = [busy for busy in booked if busy >> least]
-    period = least
-    while any(b & b >> shift for b in long for shift in range(period, b.bit_length(), period)):
-        period += 1
-    return period
+def repeatable(booked: Iterable[int], period: int) -> bool:
+    """Whether no booking meets itself when it is repeated every `period` cycles."""
+    return not any(b & b >> n for b in booked for n in range(period, b.bit_length(), period))

@@ -209,7 +209,8 @@ def _instructions(
         free = cycle + 1
     reads, ready = operands(transfer), send.readable
     a, b = (program.address(item, send.flits) for item in (reads[0], reads[-1]))
-    wait_a, wait_b = reads[0] in program.stored, len(reads) > 1 and reads[1] in program.stored
+    wait_a = reads[0] in program.stored and not send.carried
+    wait_b = len(reads) > 1 and reads[1] in program.stored
     for known, item in send.triggers[send.waits :]:
         b, wait_b, ready = last_word(item), True, max(ready, known)
     # A packet must not hold its path while it waits for a word, or for another branch.

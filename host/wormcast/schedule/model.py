@@ -98,6 +98,9 @@ class Schedule:
     repeats: int = 1
     #: The least cycles from the start of one pass to the next. The timing adds what it must.
     period: int = 0
+    #: A pass lasts exactly `period`. Transfers that leave later do so during the passes after it,
+    #: and those still due when the last pass ends are not sent.
+    wraps: bool = False
     #: Every transfer takes a reserved VC that goes first, so no other traffic can delay it.
     circuits: bool = False
 

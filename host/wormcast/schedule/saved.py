@@ -98,6 +98,7 @@ class SavedSchedule(Header):
     outputs: tuple[SavedBlock, ...]
     transfers: list[SavedTransfer]
     period: Number = 0
+    wraps: bool = False
     circuits: bool = False
 
 
@@ -112,6 +113,7 @@ def to_json(schedule: Schedule) -> str:
         ports=schedule.ports,
         repeats=schedule.repeats,
         period=schedule.period,
+        wraps=schedule.wraps,
         circuits=schedule.circuits,
         bound_steps=schedule.bound_steps,
         bound_reason=schedule.bound_reason,
@@ -167,6 +169,7 @@ def from_json(text: str) -> Schedule:
         transfers=tuple(transfer.restore() for transfer in saved.transfers),
         repeats=saved.repeats,
         period=saved.period,
+        wraps=saved.wraps,
         circuits=saved.circuits,
     )
     check(schedule)

@@ -9,9 +9,11 @@ from collections import defaultdict
 from collections.abc import Iterator, Sized
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import count
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
+from wormcast.errors import CheckError
 from wormcast.schedule import calendar
 from wormcast.schedule.model import Schedule, Transfer
 from wormcast.schedule.placement import Held, operands, place
@@ -42,6 +44,10 @@ class Send(NamedTuple):
     triggers: tuple[tuple[int, str], ...]
     #: The first cycle in which the words that it reads are there.
     readable: int
+    #: The passes by which it lags, in a schedule that wraps. Cycles count from that pass's start.
+    lag: int = 0
+    #: Its words came in an earlier pass, so it does not wait for them.
+    carried: bool = False
 
     @property
     def waits(self) -> int:
@@ -127,6 +133,8 @@ class _Bookings:
             for trip, lead in trips:
                 sends[trip.number] = self._book(trip, first - lead + calendar.first_free(blocked))
         ordered = [sends[index] for index in range(len(sends))]
+        if schedule.wraps:
+            return Timing(self._wrapped(ordered), schedule.period, schedule.repeats)
         period = self._period(ordered) if schedule.repeats > 1 else 0
         return Timing(ordered, period, schedule.repeats)
 
@@ -241,8 +249,27 @@ class _Bookings:
         Each lane needs a cycle to end its pass, and must read a word before it comes again.
         """
         least = max([1, self.schedule.period, *(send.cycle + send.flits + 1 for send in sends)])
-        lanes = [busy for lanes in self.storing for busy in lanes]
-        return calendar.shortest_period([*self.links.values(), *lanes], least)
+        booked = [*self.links.values(), *(busy for lanes in self.storing for busy in lanes)]
+        long = [busy for busy in booked if busy >> least]
+        return next(period for period in count(least) if calendar.repeatable(long, period))
+
+    def _wrapped(self, sends: list[Send]) -> list[Send]:
+        """Move each send into the pass in which it leaves."""
+        period, repeats = self.schedule.period, self.schedule.repeats
+        lanes = [busy for lanes in self.storing + self.sending for busy in lanes]
+        if not period or not calendar.repeatable([*self.links.values(), *lanes], period):
+            raise CheckError(f"the transfers get in each other's way at a period of {period}")
+        lags, wrapped = {}, []
+        for send in sends:
+            transfer, (lag, cycle) = send.transfer, divmod(send.cycle, period)
+            if transfer.after or transfer.inputs or lag >= repeats or cycle + send.flits >= period:
+                raise CheckError(f"item {transfer.item!r} cannot wrap from one pass to the next")
+            lags |= {(target, transfer.item): lag for target in transfer.targets}
+            carried, back = lags.get((transfer.source, transfer.item), lag) < lag, lag * period
+            stores = tuple(store._replace(cycle=store.cycle - back) for store in send.stores)
+            readable = 0 if carried else max(0, send.readable - back)
+            wrapped.append(Send(*send[:3], cycle, stores, (), readable, lag, carried))
+        return wrapped
 
 
 def _waits(transfer: Transfer, triggers: Sized) -> int:

@@ -25,8 +25,8 @@ def measure(
     numbers = {block.item: number for number, block in enumerate(schedule.inputs)}
     item = np.array([numbers[transfer.item] for transfer in schedule.transfers], np.int64)
     origin = np.array([block.endpoint for block in schedule.inputs])[item]
-    crossings = trace.crossings[trace.crossings["flit"] == 0]
-    stores = trace.stores[trace.stores["flit"] == flits - 1]
+    crossings = trace.crossings[(trace.crossings["flit"] == 0) & (trace.crossings["repeat"] >= 0)]
+    stores = trace.stores[(trace.stores["flit"] == flits - 1) & (trace.stores["repeat"] >= 0)]
 
     # An update is sent in the step in which it first takes a link.
     step = crossings["cycle"] // step_cycles

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from wormcast.collectives.periodic import Periodic
 
 #: By default, a run has at most so many steps, and about so many hops in the sequencers' loop.
-_STEPS, _HOPS = 4096, 2**15
+_STEPS, _HOPS = 4096, 2**18
 
 
 class Protocol:
@@ -52,10 +52,10 @@ class Protocol:
         return steps
 
     def _passes(self, streams: list[Stream], steps: int) -> int:
-        """The longest period is a loop if no update is under way at its end."""
+        """The longest period is the loop, if every update of its first pass arrives in the run."""
         whole = len(streams) == len(self._all) and steps % self.longest == 0
-        closed = whole and all(s.sent + s.wait < s.period for s in streams)
-        return steps // self.longest if closed else 1
+        arrive = whole and all(s.sent + s.wait + self.longest - s.period < steps for s in streams)
+        return steps // self.longest if arrive else 1
 
     @cached_property
     def streams(self) -> list[Stream]:
@@ -107,16 +107,20 @@ class Protocol:
 
     def hops(self) -> Iterator[tuple[int, str, Stream]]:
         """The step and the update of each hop in one pass."""
-        length = self.steps // self.passes
         for stream in self.streams:
-            for sent in range(stream.sent, length - stream.wait, stream.period):
+            for sent in self._sent(stream):
                 yield sent + stream.wait, f"{stream.origin}@{sent}", stream
+
+    def _sent(self, stream: Stream) -> range:
+        """The steps of a pass in which a stream's updates leave, if they arrive within the run."""
+        end = self.longest if self.passes > 1 else self.steps - stream.wait
+        return range(stream.sent, end, stream.period)
 
     def bound(self, ports: Ports) -> Bound:
         """A node must take in all the updates that it is due in a pass."""
-        length, due = self.steps // self.passes, Counter[int]()
+        due = Counter[int]()
         for stream in self.streams:
-            due[stream.target] += len(range(stream.sent, length - stream.wait, stream.period))
+            due[stream.target] += len(self._sent(stream))
         busiest = strongest(
             Bound(0, "nothing to send"),
             *(receiving(self.network, node, count, ports) for node, count in due.items()),
@@ -155,6 +159,7 @@ class Protocol:
             tuple(transfers),
             repeats=self.passes,
             period=cycles * self.steps // self.passes,
+            wraps=self.passes > 1,
         )
 
     def _lay_out(
@@ -172,8 +177,11 @@ class Protocol:
             return links, targets, resources.tree(relay, targets, numbers)
 
         placed, end = [], 0
+        # Late hops share their links with the early ones of the next pass.
+        length = self.steps // self.passes
+        booked: dict[int, Slots] = defaultdict(lambda: Slots(resources.capacity))
         for step, sending in sorted(forks.items()):
-            slots = Slots(resources.capacity)
+            slots = booked[step % length] if self.passes > 1 else Slots(resources.capacity)
             for (relay, item), numbers in sending.items():
                 links, targets, cells = fork(relay, numbers)
                 start = slots.fit(cells, flits)
