@@ -3,18 +3,43 @@
 import random
 from collections import defaultdict, deque
 
+import networkx as nx
 import numpy as np
 
 import wormcast as wc
 from wormcast.devices import simulate
 from wormcast.streams import StreamOptions
 from wormcast.streams.design import stream_hardware
+from wormcast.topology.draft import assemble
 
 
 def streams_of(spec, **options):
     """`options` are those of the network and of its streams. Routing tables are RAM."""
     streams = StreamOptions.take(options)
     return Streams(stream_hardware(wc.network(spec, **options), streams, counters=True, fixed=()))
+
+
+def slow_line(latency):
+    links = [(0, 1, latency), (1, 0, latency), (1, 2, 1), (2, 1, 1)]
+    return assemble("slow", list("abc"), links, [0, 1, 2], list("abc"))
+
+
+def faulty_network(seed):
+    """A random graph with parallel, one-way and slow links, and then random faults."""
+    rng = random.Random(seed)
+    size = rng.randint(4, 12)
+    pairs = list(nx.random_labeled_tree(size, seed=seed).edges)
+    pairs += [rng.sample(range(size), 2) for _ in range(rng.randint(2, size))]
+    links = [(a, b, rng.choice([1] * 9 + [3])) for pair in pairs for a, b in (pair, pair[::-1])]
+    links.append((*rng.sample(range(size), 2), 1))
+    endpoints = sorted(rng.sample(range(size), size - rng.randint(0, 2)))
+    names = [str(node) for node in range(size)]
+    network = assemble(f"random {seed}", names, links, endpoints, [names[e] for e in endpoints])
+    return wc.network(
+        network,
+        fail_nodes=rng.sample(range(size), rng.randint(0, 1)),
+        fail_links=[tuple(pair) for pair in rng.sample(pairs, rng.randint(1, 2))],
+    )
 
 
 class Streams:

@@ -71,7 +71,7 @@ class Endpoint(wiring.Component):
             m.d.comb += [sent.route.labelled.eq(1), self.inject.valid.eq(self.s.tvalid)]
             return m
 
-        inside, settled = Signal(), Signal()
+        inside, settled, route = Signal(), Signal(), Signal.like(sent.route)
         first, dest = Signal.like(self.s.tdest, reset_less=True), Signal.like(self.s.tdest)
         m.d.sync += first.eq(dest)
         with m.If(self.s.tvalid & self.s.tready):
@@ -80,22 +80,26 @@ class Endpoint(wiring.Component):
             settled.eq(inside),
             dest.eq(Mux(settled, first, self.s.tdest)),
             sent.tag.sender.eq(self.number),
-            sent.route.to.target.address.eq(address_of(config, dest)),
-            sent.route.to.target.lane.eq(self._lane),
+            route.to.target.address.eq(address_of(config, dest)),
+            route.to.target.lane.eq(self._lane),
+            sent.route.eq(route),
             self.inject.valid.eq(self.s.tvalid & (dest < config.endpoints)),
         ]
         if config.tid:
             m.d.comb += self.m.tid.eq(received.tag.sender)
         if config.groups:
-            self._send_to_groups(m, first, inside, settled)
+            self._send_to_groups(m, route, first, inside, settled)
             self._receive_from_groups(m)
         return m
 
     def _membership(self, group: Value) -> Any:
         return MEMBERSHIP(self.memberships.word_select(group, MEMBERSHIP.size))
 
-    def _send_to_groups(self, m: Module, first: Value, inside: Value, settled: Value) -> None:
-        config, token, route = self._config, self.token, self.inject.payload.route
+    def _send_to_groups(
+        self, m: Module, route: Any, first: Value, inside: Value, settled: Value
+    ) -> None:
+        """Bid for the token, and with it replace the `route` to an endpoint."""
+        config, token = self._config, self.token
         bid, news, granted, begins = token.bid, token.news, Signal(), Signal()
         offered = (self.s.tdest - config.endpoints)[: len(bid.group)]
         named = (self.s.tdest >= config.endpoints) & (
@@ -108,18 +112,17 @@ class Endpoint(wiring.Component):
             bid.lane.eq(self._lane),
             bid.group.eq(first - config.endpoints),
         ]
-        with m.If(begins | bid.valid):
-            m.d.comb += self.s.tready.eq(0)
+        to_group, served = Signal.like(route), Signal()
+        m.d.comb += [
+            to_group.grouped.eq(1),
+            to_group.to.tree.group.eq(bid.group),
+            to_group.to.tree.onto.eq(self._lane),
+            self.inject.payload.route.eq(Mux(granted, to_group, route)),
+            self.s.tready.eq(self.inject.ready & ~begins & ~bid.valid),
+            bid.fresh.eq(~served),
+        ]
         with m.If(granted):
-            m.d.comb += [
-                self.inject.valid.eq(self.s.tvalid),
-                route.grouped.eq(1),
-                route.to.tree.group.eq(bid.group),
-                route.to.tree.variant.eq(0),
-                route.to.tree.onto.eq(self._lane),
-            ]
-        served = Signal()
-        m.d.comb += bid.fresh.eq(~served)
+            m.d.comb += self.inject.valid.eq(self.s.tvalid)
         with m.If(begins):
             m.d.sync += bid.valid.eq(1)
         with m.If(self.s.tvalid & self.s.tready & self.s.tlast):

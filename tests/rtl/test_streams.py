@@ -3,19 +3,12 @@
 import random
 from collections import Counter
 
-import networkx as nx
 import pytest
 
 import wormcast as wc
-from streams import Streams, streams_of
+from streams import Streams, faulty_network, slow_line, streams_of
 from wormcast.hardware import build
 from wormcast.routing import prove
-from wormcast.topology.draft import assemble
-
-
-def slow_line(latency):
-    links = [(0, 1, latency), (1, 0, latency), (1, 2, 1), (2, 1, 1)]
-    return assemble("slow", list("abc"), links, [0, 1, 2], list("abc"))
 
 
 @pytest.mark.parametrize("options", [{}, {"depth": 5}, {"vcs": 2}, {"routing": "adaptive"}])
@@ -107,27 +100,9 @@ def test_a_tdest_that_names_nothing_blocks_nothing():
     noc.check()
 
 
-def random_network(seed):
-    """A random graph with parallel, one-way and slow links, and then random faults."""
-    rng = random.Random(seed)
-    size = rng.randint(4, 12)
-    pairs = list(nx.random_labeled_tree(size, seed=seed).edges)
-    pairs += [rng.sample(range(size), 2) for _ in range(rng.randint(2, size))]
-    links = [(a, b, rng.choice([1] * 9 + [3])) for pair in pairs for a, b in (pair, pair[::-1])]
-    links.append((*rng.sample(range(size), 2), 1))
-    endpoints = sorted(rng.sample(range(size), size - rng.randint(0, 2)))
-    names = [str(node) for node in range(size)]
-    network = assemble(f"random {seed}", names, links, endpoints, [names[e] for e in endpoints])
-    return wc.network(
-        network,
-        fail_nodes=rng.sample(range(size), rng.randint(0, 1)),
-        fail_links=[tuple(pair) for pair in rng.sample(pairs, rng.randint(1, 2))],
-    )
-
-
 @pytest.mark.parametrize("seed", range(200))
 def test_a_proven_network_drains(seed):
-    noc = Streams(build(random_network(seed), counters=True))
+    noc = Streams(build(faulty_network(seed), counters=True))
     noc.saturate(random.Random(seed), packets=5, longest=16)
     assert noc.drain(stalls=0.2, seed=seed)
     noc.check()

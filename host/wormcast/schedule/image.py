@@ -57,7 +57,7 @@ def require_fit(compiled: Compiled, hardware: Hardware) -> None:
         )
     if compiled.combines and not size.combine:
         raise InputError("the schedule combines words, but the hardware's sequencers cannot")
-    if compiled.circuits and not (config.circuits and config.vcs == compiled.vcs):
+    if compiled.circuits and not config.circuits:
         raise InputError("the schedule uses circuits, but the hardware has no VC for them")
     lanes = max(((lane + 1, e) for e, lane in compiled.programs), default=(0, 0))
     missing = compiled.programs.keys() - set(hardware.lanes())
@@ -67,7 +67,7 @@ def require_fit(compiled: Compiled, hardware: Hardware) -> None:
         ("instructions in a lane", compiled.instructions, size.instructions),
         ("labels on a link", compiled.labels.rows, config.labels),
         ("inputs of a join in a router", compiled.join, config.join),
-        ("VCs", compiled.vcs, config.vcs),
+        ("VCs", compiled.vcs - compiled.circuits, config.class_vcs - config.group_vc),
         ("passes through a program", schedule.repeats, size.repeats),
         ("cycles on a counter", compiled.timing.cycles, (1 << config.counter_bits) - 1),
     ):
@@ -104,19 +104,20 @@ def programs(compiled: Compiled, hardware: Hardware) -> Iterator[Write]:
             op, used = Op[str(transfer.op).upper()].value, (1 << len(transfer.inputs)) - 1
             row = Codec(join_layout(config)).pack(op=op, used=used)
             yield Span(*hardware.lane(transfer.source, JOIN_LANE), Region.JOIN), [row]
-    for port, rows in label_rows(compiled.labels.tables, hardware):
+    for port, rows in label_rows(compiled.labels.tables, hardware, compiled.circuits):
         yield Span(*port, Region.LABELS, 0, len(rows)), rows
 
 
 def label_rows(
-    tables: Mapping[Port, Mapping[int, Row]], hardware: Hardware
+    tables: Mapping[Port, Mapping[int, Row]], hardware: Hardware, circuits: bool = False
 ) -> Iterator[tuple[tuple[int, int], list[int]]]:
-    """The rows of the label table at each (router, port)."""
+    """The rows of the label table at each (router, port). `circuits` take the last VC."""
     config, codec = hardware.config, Codec(label_layout(hardware.config))
     for port, table in tables.items():
         rows = [0] * (max(table) + 1)
         for label, row in table.items():
-            channels = [config.channel(hardware.slots[hop[:3]][0], hop[3]) for hop in row.links]
+            hops = [(hop[:3], config.vcs - 1 if circuits else hop[3]) for hop in row.links]
+            channels = [config.channel(hardware.slots[link][0], vc) for link, vc in hops]
             channels += [config.channel(hardware.lane(*lane)[1]) for lane in row.lanes]
             rows[label] = codec.pack(request=sum(1 << bit for bit in channels), label=row.label)
         yield hardware.lane(*port) if len(port) == 2 else (port[0], hardware.slots[port][0]), rows

@@ -39,9 +39,9 @@ def place(
         if not others:
             links = {circuit.source: circuit.links for circuit in first}
             return {circuit: links[circuit.source] for circuit in circuits}
-    source, target = (network.endpoint_names[e] for e in order[0][::2])
+    name = ":".join(network.endpoint_names[e] for e in (order[0].source, order[0].target))
     raise InputError(
-        f"found no path for the circuit {source}:{target} on the links of {network.name} "
+        f"found no path for the circuit {name} on the links of {network.name} "
         "that the other circuits leave free; a link carries one circuit"
     )
 

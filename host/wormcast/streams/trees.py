@@ -123,7 +123,7 @@ def grow(routing: Routing, steer: Steering, audience: int) -> dict[int, Branch] 
     known: dict[tuple[Channel | None, int], Branch] = {}
     #: For each finished branch: what it holds, and what its packet can come to wait for.
     done: dict[Branch, tuple[int, int]] = {}
-    roots = {}
+    roots: dict[int, Branch] = {}
     for router in dict.fromkeys(network.endpoints[e] for e in network.live):
         reached = waits.ports[router] + sum(targets for _, targets in steer(router, None))
         stack = [roots.setdefault(router, Branch(None, router, audience & reached))]

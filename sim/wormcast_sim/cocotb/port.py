@@ -13,14 +13,20 @@ _PAYLOAD = ("tdata", "tkeep", "tlast", "tid", "tdest", "tuser")
 
 
 class Port:
-    """`model` is an `AxiStreamSource` or an `AxiStreamSink` on the signals `<name>_t...`."""
+    """`model` is an `AxiStreamSource` or an `AxiStreamSink` on the signals `<name>_t...`.
 
-    def __init__(self, dut: Any, name: str, model: type[Any]) -> None:
+    An endpoint with a clock of its own gives that `clock` and its `reset`.
+    """
+
+    def __init__(
+        self, dut: Any, name: str, model: type[Any], clock: Any = None, reset: Any = None
+    ) -> None:
         logging.getLogger(f"cocotb.{dut._name}.{name}").setLevel(logging.ERROR)
         self.bus = bus = AxiStreamBus.from_prefix(dut, name, case_insensitive=False)
         self._payload = {name: getattr(bus, name) for name in _PAYLOAD if hasattr(bus, name)}
         # Without TKEEP a beat is one word, which need not be whole bytes.
-        self.model = model(bus, dut.clk, byte_lanes=None if self.width("tkeep") else 1)
+        lanes = None if self.width("tkeep") else 1
+        self.model = model(bus, dut.clk if clock is None else clock, reset, byte_lanes=lanes)
         self.handshake = Handshake(name)
         #: At the last edge: whether a beat was offered, whether one moved, whether it was the
         #: first of its packet, and whether a packet was left unfinished.
