@@ -55,16 +55,18 @@ class Crossing(wiring.Component):
         return m
 
 
+_WHY = """\
+# Each path between two clocks is a bit of a Gray code, a word that has settled, or a reset.
+# None may take longer than a cycle of the faster clock. Read this once the clocks are defined,
+# and do not put them in asynchronous groups: that would override these limits.
+"""
+
+
 def constraints(params: Params, name: str) -> str:
     """The timing constraints of the crossings in the module `name`, for Vivado."""
     text = f"""\
-# The clock crossings of {name}. Read this after your clocks are defined:
-#   read_xdc -unmanaged -ref {name} {name}.xdc
-# Do not put these clocks in asynchronous groups: that would override these limits.
-#
-# Each path between two clocks is a bit of a Gray code, a word that has settled, or a reset.
-# None may take longer than a cycle of the faster clock.
-proc {name}_crossing {{a b}} {{
+# The clock crossings of {name}: read_xdc -unmanaged -ref {name} {name}.xdc
+{_WHY}proc {name}_crossing {{a b}} {{
   set a [get_clocks -of_objects [get_ports $a]]
   set b [get_clocks -of_objects [get_ports $b]]
   if {{$a eq $b}} return
@@ -74,4 +76,25 @@ proc {name}_crossing {{a b}} {{
 }}
 set_property ASYNC_REG true [get_cells -hierarchical -regexp {{.*_cdc/stage[01]_reg.*}}]
 """
-    return text + "".join(f"{name}_crossing clk clk{e}\n" for e in range(params.config.endpoints))
+    return text + _calls(params, name)
+
+
+def sdc_constraints(params: Params, name: str) -> str:
+    """The same as SDC, for clocks that are named like the ports."""
+    text = f"""\
+# The clock crossings of {name}. If your clocks have other names, change the last lines.
+{_WHY}proc {name}_crossing {{a b}} {{
+  set a [get_clocks $a]
+  set b [get_clocks $b]
+  set limit [expr {{min([get_property $a period], [get_property $b period])}}]
+  foreach from [list $a $b] to [list $b $a] {{
+    set_max_delay -ignore_clock_latency -from $from -to $to $limit
+    set_false_path -hold -from $from -to $to
+  }}
+}}
+"""
+    return text + _calls(params, name)
+
+
+def _calls(params: Params, name: str) -> str:
+    return "".join(f"{name}_crossing clk clk{e}\n" for e in range(params.config.endpoints))

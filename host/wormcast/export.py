@@ -9,6 +9,7 @@ from wormcast.errors import InputError
 from wormcast.files import replacing
 from wormcast.streams import StreamOptions
 from wormcast.streams.design import stream_hardware
+from wormcast_hdl.crossing import constraints, sdc_constraints
 from wormcast_hdl.verilog import network_verilog, router_verilog
 
 
@@ -38,4 +39,8 @@ def verilog(
     path = Path(folder) / f"{name}.v"
     with replacing(path) as scratch:
         scratch.write_text(text, newline="\n")
+    if hardware.config.clocks:
+        for suffix, write in ((".xdc", constraints), (".sdc", sdc_constraints)):
+            with replacing(path.with_suffix(suffix)) as scratch:
+                scratch.write_text(write(hardware.params, name), newline="\n")
     return path

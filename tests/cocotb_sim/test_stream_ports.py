@@ -37,6 +37,12 @@ def test_unrelated_clocks(tmp_path):
     assert len(run_tests(verilog, HERE / "clocks_bench.py", settings={"groups": GROUPS})) == 4
 
 
+@pytest.mark.parametrize("suffix", [".sdc", ".xdc"])
+def test_the_constraints_name_every_clock(suffix, tmp_path):
+    text = wc.verilog("line:2", tmp_path, name="net", clocks=True).with_suffix(suffix).read_text()
+    assert re.findall(r"(?m)^net_crossing (.*)", text) == ["clk clk0", "clk clk1"]
+
+
 def test_a_circuit_has_its_own_ports(tmp_path):
     assert main(["verilog", "line:3", "-o", str(tmp_path), *EVERYTHING.split()]) == 0
     text = (tmp_path / "wormcast_noc.v").read_text()

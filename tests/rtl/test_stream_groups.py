@@ -80,6 +80,35 @@ def test_groups_on_a_random_network(seed):
     noc.check()
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", range(60))
+def test_groups_under_random_options(seed):
+    rng = random.Random(seed)
+    families = ["mesh:3x4", "torus:3x4", "torus:2x6", "hypercube:3", "clos:2x2x3", "ccc:3"]
+    network = wc.network(rng.choice(families)) if seed % 2 else faulty_network(seed)
+    groups = overlapping(network, rng)
+    choices = {
+        "depth": [2, 3, 5],
+        "vcs": [None, None, 2],
+        "ports": [1, 2],
+        "classes": [1, 2],
+        "packet_buffer": [0, 5],
+        "load_groups": [0, 5],
+    }
+    options = {name: rng.choice(values) for name, values in choices.items()}
+    circuit = rng.choice(groups[0]), rng.choice(groups[0])
+    loaded, circuits = options["load_groups"], [circuit] * rng.randint(0, 1)
+    noc = streams_of(network, groups=None if loaded else groups, circuits=circuits, **options)
+    if loaded:
+        noc.groups = groups
+        noc.device.write(group_writes(noc.hardware, groups))
+    for ends in noc.hardware.circuits:
+        noc.send(ends[:2], 0, flits=100, arrives_at=[ends[2:]])
+    noc.saturate(rng, packets=6, longest=20, multicast=0.4)
+    assert noc.drain(stalls=rng.choice([0, 0.4]), seed=seed)
+    noc.check()
+
+
 def crossing_pair():
     noc = streams_of("mesh:4x4", groups=["5,6"])
     for source in (4, 7):
@@ -165,6 +194,16 @@ def test_the_cycles_of_a_multicast():
         start = 4 + 2 * level
         assert [noc.entered[word] for word in words] == list(range(start, start + 30))
         assert [cycle for cycle, *_ in noc.received[15]] == [start + hops + 2 + w for w in words]
+
+
+@pytest.mark.parametrize(("side", "cycles"), [(4, 17), (8, 26)])
+def test_the_rate_of_short_broadcasts(side, cycles):
+    nodes = side * side
+    noc = streams_of(f"mesh:{side}x{side}", groups=[range(nodes)])
+    for source in range(nodes):
+        noc.send(source, nodes)
+    assert noc.drain()
+    assert round((noc.received[0][-1][0] - noc.received[0][0][0]) / (nodes - 1)) == cycles
 
 
 def test_the_token_moves_on_before_the_tail():

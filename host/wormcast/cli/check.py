@@ -35,20 +35,19 @@ def main(arguments: Namespace) -> int:
         if saved:
             proof, facts = _schedule(arguments)
         else:
-            proof = prove(options.network_from(arguments, groups=arguments.groups))
-            facts = _groups(proof)
+            proof, facts = prove(options.network_from(arguments, groups=arguments.groups)), {}
         network = proof.routing.network
         matrices = _matrices(network) if arguments.matrices else {}
-        document = _document(proof)
+        document, groups = _document(proof), _groups(proof)
     if arguments.output:
         from wormcast.report.drawing import draw
 
         marked = proof.cycle or ([proof.busiest] if proof.busiest else [])
         draw(network, arguments.output, links=[link for link, _ in marked])
     if arguments.json:
-        print_json(facts | document | matrices)
+        print_json(facts | document | groups | matrices)
     else:
-        print_facts(facts | _summary(proof, document))
+        print_facts(facts | _summary(proof, document) | groups)
         for title, matrix in matrices.items():
             names = list(map(printable, network.nodes))
             print(f"\n{title.replace('_', ' ')}:")
