@@ -1,3 +1,4 @@
+# amaranth: UnusedElaboratable=no
 """The engine against Amaranth's simulator."""
 
 import random
