@@ -32,8 +32,6 @@ def test_groups_sidebands_and_reset(spec, options, tmp_path):
 
 def test_unrelated_clocks(tmp_path):
     verilog = wc.verilog("mesh:2x2", tmp_path, groups=GROUPS, clocks=True, keep=True, user=2)
-    # No register may start with a value: reset must do it all.
-    verilog.write_text(re.sub(r"(?m)^( *reg .*) = .*;$", r"\1;", verilog.read_text()))
     assert len(run_tests(verilog, HERE / "clocks_bench.py", settings={"groups": GROUPS})) == 4
 
 

@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 from amaranth.utils import ceil_log2
 
 from wormcast.hardware import Hardware
-from wormcast.streams.trees import Branch, Trees, mask
+from wormcast.streams.steering import mask
+from wormcast.streams.trees import Branch, Trees
 from wormcast_hdl.codec import Codec
 from wormcast_hdl.flit import group_layout, group_rows
 from wormcast_hdl.token import MEMBERSHIP
