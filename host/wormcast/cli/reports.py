@@ -1,0 +1,33 @@
+"""The options that write a page or a trace file."""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+from typing import Literal
+
+from wormcast.cli.output import working
+from wormcast.report.shown import Shown, Timed
+
+
+def add_report(parser: ArgumentParser) -> None:
+    parser.add_argument("--report", type=Path, metavar="FILE.html", help="write a page of pictures")
+
+
+def add_report_and_trace(parser: ArgumentParser) -> None:
+    add_report(parser)
+    parser.add_argument(
+        "--trace", type=Path, metavar="FILE.json", help="write a trace for Perfetto"
+    )
+
+
+def tracing(arguments: Namespace) -> Literal["auto", False]:
+    """The `trace` argument of a run whose files are to show its flits."""
+    return "auto" if arguments.report or arguments.trace else False
+
+
+def write_reports(subject: Shown, arguments: Namespace) -> None:
+    if arguments.report:
+        with working(f"writing {arguments.report}"):
+            subject.save_report(arguments.report)
+    if isinstance(subject, Timed) and arguments.trace:
+        with working(f"writing {arguments.trace}"):
+            subject.save_trace(arguments.trace)

@@ -1,0 +1,89 @@
+"""The HTML page of a schedule, of results or of a sweep. It holds its own script and style."""
+
+from base64 import b64encode
+from functools import cache
+from hashlib import sha256
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from wormcast import limits
+from wormcast.cli.output import cell
+from wormcast.files import replacing
+from wormcast.report import scene
+from wormcast.report.runs import runs_of, table
+from wormcast.topology.network import Network
+
+_SCRIPTS = ("spans.js", "canvas.js", "network.js", "chart.js", "page.js")
+#: A notebook keeps its outputs, so it gets pictures of smaller networks, and fewer spans.
+_NOTEBOOK_LINKS, _NOTEBOOK_SPANS = 8_192, 100_000
+
+
+def save(subject: Any, path: str | Path) -> None:
+    text = _page(_content(subject, limits.DRAWN_LINKS, limits.SHOWN_SPANS), framed=False)
+    with replacing(path) as scratch:
+        scratch.write_text(text, encoding="utf-8", errors="replace")
+
+
+def for_notebook(subject: Any) -> str:
+    """The tables as plain HTML, which any viewer shows, and the pictures in a sandboxed frame."""
+    content = _content(subject, _NOTEBOOK_LINKS, _NOTEBOOK_SPANS)
+    frame = _page(content, framed=True) if content["data"] else None
+    return _templates().get_template("notebook.html").render(content, frame=frame)
+
+
+def _content(subject: Any, most_links: int, most_spans: int) -> dict[str, Any]:
+    runs = runs_of(subject)
+    schedule, result = runs[0]
+    network, data = schedule.network, None
+    if _links(network) <= most_links:
+        scenes = [scene.run_scene(run, most_spans) for run in runs]
+        data = {"network": scene.geometry(network), "scenes": scenes}
+    return {
+        "kind": "runs",
+        "title": f"{schedule.collective} on {network.name}",
+        "network": network,
+        "device": result and result.device,
+        "table": table(runs),
+        "runs": runs,
+        "data": data,
+        "most_links": most_links,
+        "most_spans": most_spans,
+        "most_events": limits.TRACED_EVENTS,
+    }
+
+
+def _links(network: Network) -> int:
+    return len(network.links) + len(network.failed_links)
+
+
+def _page(content: dict[str, Any], *, framed: bool) -> str:
+    assets = files(__package__) / "assets"
+    script = "\n".join((assets / name).read_text(encoding="utf-8") for name in _SCRIPTS)
+    return (
+        _templates()
+        .get_template("page.html")
+        .render(
+            content,
+            framed=framed,
+            style=(assets / "page.css").read_text(encoding="utf-8"),
+            script=script,
+            script_hash=b64encode(sha256(script.encode()).digest()).decode(),
+        )
+    )
+
+
+@cache
+def _templates() -> Environment:
+    templates = Environment(
+        loader=PackageLoader(__package__, "assets"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.filters["cell"] = cell
+    templates.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+    return templates

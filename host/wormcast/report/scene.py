@@ -1,0 +1,105 @@
+"""The data from which the page's script draws a network and the flits in it."""
+
+import zlib
+from base64 import b64encode
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from wormcast.report.activity import Activity, Spans, place_name, planned_flits
+from wormcast.report.layout import RADIUS, layout
+from wormcast.report.runs import Run
+from wormcast.schedule.timing import timing
+from wormcast.topology.network import Network
+
+
+def geometry(network: Network) -> dict[str, Any]:
+    """`nodes` are what is drawn; `homes` has the position among them of each endpoint."""
+    places = layout(network)
+    served, failed = set(network.endpoints), set(network.failed_nodes)
+    nodes, homes = [], {}
+    for router, point in [*enumerate(places.routers), *places.exits.items()]:
+        kind = "failed" if router in failed else "node" if router in served else "switch"
+        homes[router] = len(nodes)
+        nodes.append({"at": _rounded(point), "name": network.nodes[router], "kind": kind})
+    beside = {}
+    for endpoint, point in places.endpoints.items():
+        beside[endpoint], name = len(nodes), network.endpoint_names[endpoint]
+        router = network.endpoints[endpoint]
+        nodes.append({"at": _rounded(point), "name": name, "kind": "endpoint", "router": router})
+    return {
+        "bounds": places.bounds,
+        "radius": RADIUS,
+        "nodes": nodes,
+        "homes": [beside.get(e, homes[router]) for e, router in enumerate(network.endpoints)],
+        "links": [
+            {
+                "curve": _rounded(places.curves[link]),
+                "latency": link.latency,
+                "name": place_name(network, -1, 0, index),
+            }
+            for index, link in enumerate(network.links)
+        ],
+        "failed": [_rounded(places.curves[link]) for link in network.failed_links],
+    }
+
+
+def heat(flits: Sequence[int], stalls: Sequence[int], cycles: int) -> dict[str, Any]:
+    """The use of each link over so many cycles."""
+    return {"flits": list(flits), "stalls": list(stalls), "cycles": max(1, cycles)}
+
+
+def run_scene(run: Run, most: int) -> dict[str, Any]:
+    """The plan and the measurement of one run, in at most so many spans each."""
+    schedule, result = run
+    network, activity = schedule.network, Activity.of(schedule, run.trace, most)
+    places, tracks = activity.tracks()
+    numbers = {item: number for number, item in enumerate(schedule.flits)}
+    # Transfer -1 is a flit that no sequencer sent.
+    item = np.array([*(numbers[transfer.item] for transfer in schedule.transfers), len(numbers)])
+    spans = {
+        kind: _packed(getattr(activity, kind), track, len(places), item)
+        for kind, track in tracks.items()
+    }
+    if spans.get("measured") == spans["planned"]:
+        spans["planned"] = "measured"
+    cycles = max(timing(schedule).cycles, result.measured_cycles if result else 0)
+    use = None
+    if not result:
+        use = heat(planned_flits(schedule).tolist(), [], cycles)
+    elif result.link_flits:
+        counts = result.link_flits, result.link_stalls
+        flits, stalls = ([count[link] for link in network.links] for count in counts)
+        use = heat(flits, stalls, result.measured_cycles)
+    return {
+        "last": cycles if activity.cut is None else max(0, activity.cut - 1),
+        "cut": activity.cut,
+        "items": [*numbers, "other traffic"],
+        "tracks": [
+            {"link": link}
+            if link >= 0
+            else {"endpoint": endpoint, "name": place_name(network, endpoint, lane, link)}
+            for endpoint, lane, link in places
+        ],
+        "heat": use,
+        **spans,
+    }
+
+
+def _packed(spans: Spans, track: Any, tracks: int, item: Any) -> str:
+    """Little-endian 32-bit numbers, deflated, in Base64: where each track's spans begin, and then
+    for all spans the step from the cycle of the one before, the flits, the item and the first flit.
+    """
+    columns = (
+        np.searchsorted(track, np.arange(tracks + 1)),
+        np.diff(spans["cycle"], prepend=0),
+        spans["flits"],
+        item[spans["transfer"]],
+        spans["flit"],
+    )
+    return b64encode(zlib.compress(np.concatenate(columns).astype("<i4").tobytes(), 3)).decode()
+
+
+def _rounded(points: Any) -> Any:
+    return np.round(np.ravel(points), 3).tolist()
