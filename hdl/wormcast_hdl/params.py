@@ -68,13 +68,18 @@ class Config:
     clocks: bool = False
     #: The tables that are constants even if there is a bus: `routes`, `labels`, `groups`.
     fixed: tuple[str, ...] = ("groups",)
+    #: A source and a meter at each endpoint; the packets in its table, and the most flits in one.
     traffic: bool = False
+    traffic_rows: int = 256
+    traffic_flits: int = 64
     sequencer: SequencerSize | None = None
     #: The most streams that a router can combine into one.
     join: int = 0
     #: Count the flits and stalls of each link.
     counters: bool = False
     counter_bits: int = 32
+    #: The registers are behind AXI4-Lite, and each endpoint's core starts its own sequencer.
+    axi: bool = False
     #: For simulation: mark each sequencer's flits, and show the marks that leave each port.
     trace: bool = False
 

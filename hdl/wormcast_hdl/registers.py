@@ -9,14 +9,17 @@ from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 from amaranth.utils import ceil_log2
 
+from wormcast_hdl.core import ROLE
 from wormcast_hdl.flit import flit_layout, request_bits
 from wormcast_hdl.join import join_layout
 from wormcast_hdl.lookahead import table_sizes
+from wormcast_hdl.meter import extremes_layout, histogram_rows, totals_layout
 from wormcast_hdl.params import Config
 from wormcast_hdl.program import instruction_layout, lane_status_layout
 from wormcast_hdl.token import MEMBERSHIP
-from wormcast_hdl.traffic import traffic_counts_layout, traffic_layout
+from wormcast_hdl.traffic import packet_layout, source_layout
 from wormcast_hdl.watch import stream_status_layout, stuck_layout
+from wormcast_hdl.window import BATCHES, window_layout
 
 #: Edges from an address on the bus to its row in `reply`.
 READ_LATENCY = 2
@@ -35,13 +38,18 @@ class Region(IntEnum):
     ROUTES = 5
     COUNTERS = 6
     WAITING = 7
-    TRAFFIC = 8
-    TRAFFIC_COUNTS = 9
+    WINDOW = 8
+    SOURCE = 9
     JOIN = 10
     GROUPS = 11
     MEMBERS = 12
     STREAM = 13
     STUCK = 14
+    PACKETS = 15
+    BATCHES = 16
+    HISTOGRAM = 17
+    EXTREMES = 18
+    ROLE = 19
 
 
 class Rows(NamedTuple):
@@ -73,6 +81,9 @@ def register_map(config: Config) -> dict[Region, Rows]:
             Region.DATA: Rows(size.words, config.width, "rw", "a lane's words"),
             Region.LANE: Rows(1, lane_status_layout(config), "r", "what a lane waits for"),
         }
+        if config.axi:
+            meaning = "a sequencer's first lane: the node's part in the schedule"
+            regions[Region.ROLE] = Rows(1, ROLE, "w", meaning)
     if Region.GROUPS in regions:
         meaning = "an endpoint's first lane: its part in each group"
         regions[Region.MEMBERS] = Rows(config.groups, MEMBERSHIP, "w", meaning)
@@ -94,8 +105,12 @@ def register_map(config: Config) -> dict[Region, Rows]:
         }
     if config.traffic:
         regions |= {
-            Region.TRAFFIC: Rows(1, traffic_layout(config), "w", "a traffic source's settings"),
-            Region.TRAFFIC_COUNTS: Rows(1, traffic_counts_layout(config), "r", "its flits so far"),
+            Region.WINDOW: Rows(1, window_layout(config), "w", "any tile: starts all traffic"),
+            Region.SOURCE: Rows(1, source_layout(config), "w", "a traffic source's settings"),
+            Region.PACKETS: Rows(config.traffic_rows, packet_layout(config), "w", "its packets"),
+            Region.BATCHES: Rows(BATCHES, totals_layout(config), "r", "arrivals by a batch's end"),
+            Region.HISTOGRAM: Rows(histogram_rows(config), count, "r", "packets by latency"),
+            Region.EXTREMES: Rows(1, extremes_layout(config), "r", "the worst and the last packet"),
         }
     return regions
 
@@ -103,8 +118,9 @@ def register_map(config: Config) -> dict[Region, Rows]:
 def address_layout(config: Config) -> data.StructLayout:
     """A row's place within a tile."""
     rows = max(region.depth for region in register_map(config).values())
+    region = max(Region.STUCK, *register_map(config)).bit_length()
     return data.StructLayout(
-        {"row": ceil_log2(rows), "port": ceil_log2(config.ports), "region": ceil_log2(len(Region))}
+        {"row": ceil_log2(rows), "port": ceil_log2(config.ports), "region": region}
     )
 
 

@@ -8,16 +8,19 @@ from amaranth import C, Cat, Module, Mux, Signal, Value
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
+from wormcast_hdl.core import Core, core_members
 from wormcast_hdl.flit import mark_layout, request_bits
 from wormcast_hdl.join import Join
 from wormcast_hdl.lane import Lane
 from wormcast_hdl.lookahead import setup_signature, table_sizes
+from wormcast_hdl.meter import Meter
 from wormcast_hdl.params import Config, Kind
 from wormcast_hdl.ports import Ports, port_members
 from wormcast_hdl.registers import Region, bus_signature, register_map
 from wormcast_hdl.router import Router, link_members
-from wormcast_hdl.traffic import Traffic
+from wormcast_hdl.traffic import Source
 from wormcast_hdl.turns import Channel, local_ports
+from wormcast_hdl.window import Window
 
 
 def tile_signature(config: Config, kind: Kind) -> wiring.Signature:
@@ -34,6 +37,10 @@ def tile_signature(config: Config, kind: Kind) -> wiring.Signature:
         members |= {"position": In(range(config.routers)), "bus": In(bus_signature(config))}
     if config.sequencer:
         members |= {"start": In(1), "done": Out(1)}
+    if config.sequencer and config.axi:
+        members |= {"enabled": In(1), "willing": Out(1)}
+        for seat in range(kind.seats):
+            members |= {name.format(seat): each for name, each in core_members(config).items()}
     for port in kind.links_out + local_ports(config, kind) if config.trace else ():
         members[f"seen{port}"] = Out(1 + mark_layout(config).size)
     return wiring.Signature(members)
@@ -66,17 +73,12 @@ class Tile(wiring.Component):
 
         if config.streams:
             self._streams(m)
+        counting = ~self._traffic(m).ignored if config.traffic else C(1)
         lanes = []
         for port in router.lanes:
-            lane = (port - config.slots) % config.lanes
-            if lane < config.streams:
+            if (port - config.slots) % config.lanes < config.first_sequencer_lane:
                 continue
-            if lane < config.first_join_lane:
-                node = self._traffic(m, port)
-            elif lane < config.first_sequencer_lane:
-                continue
-            else:
-                lanes.append(node := self._lane(m, port))
+            lanes.append(node := self._lane(m, port))
             m.submodules[f"lane{port}"] = node
             wiring.connect(m, node.inject, getattr(router, f"inject{port}"))
             wiring.connect(m, getattr(router, f"eject{port}"), node.eject)
@@ -84,8 +86,10 @@ class Tile(wiring.Component):
             self._join(m, config.port(seat, config.first_sequencer_lane - 1))
         if config.sequencer:
             self._clock(m, lanes)
+        if config.sequencer and config.axi:
+            self._cores(m, lanes)
         if config.counters:
-            self._counters(m)
+            self._counters(m, counting)
         if config.trace:
             self._trace(m)
         if config.hosted:
@@ -124,10 +128,7 @@ class Tile(wiring.Component):
     def _forward(self, m: Module, inner: Any, members: dict[str, wiring.Member]) -> None:
         """Join the tile's `members` to those of the same names inside."""
         for name, member in members.items():
-            if member.is_port:
-                m.d.comb += getattr(inner, name).eq(getattr(self, name))
-            else:
-                wiring.connect(m, wiring.flipped(getattr(self, name)), getattr(inner, name))
+            forward(m, member, getattr(self, name), getattr(inner, name))
 
     def _streams(self, m: Module) -> None:
         config, router = self._config, self._router
@@ -145,14 +146,32 @@ class Tile(wiring.Component):
         for seat in range(self._kind.seats) if Region.MEMBERS in register_map(config) else ():
             self._writable(m, Region.MEMBERS, config.port(seat, 0), getattr(streams, f"load{seat}"))
 
-    def _traffic(self, m: Module, port: int) -> Traffic:
-        traffic = Traffic(self._config)
-        m.d.comb += [
-            traffic.settings.eq(self.bus.data),
-            traffic.load.eq(self._at(self.bus.write, Region.TRAFFIC, port)),
-        ]
-        self._readable(m, Region.TRAFFIC_COUNTS, port, traffic.counts)
-        return traffic
+    def _traffic(self, m: Module) -> Window:
+        """A source and a meter at each endpoint. A write to any tile's window starts this one."""
+        config, bus, router = self._config, self.bus, self._router
+        m.submodules.window = window = Window(config)
+        starts = bus.write & (bus.address.region == Region.WINDOW)
+        m.d.comb += [window.settings.eq(bus.data), window.load.eq(starts)]
+        for seat in range(self._kind.seats):
+            port = config.port(seat, config.streams)
+            m.submodules[f"source{port}"] = source = Source(config)
+            m.submodules[f"meter{port}"] = meter = Meter(config)
+            wiring.connect(m, source.inject, getattr(router, f"inject{port}"))
+            wiring.connect(m, getattr(router, f"eject{port}"), meter.eject)
+            for part, names in ((source, "now begins running"), (meter, "now measuring closes")):
+                m.d.comb += [getattr(part, n).eq(getattr(window, n)) for n in names.split()]
+            m.d.comb += [
+                source.settings.eq(bus.data),
+                source.load.eq(self._at(bus.write, Region.SOURCE, port)),
+                meter.row.eq(bus.address.row),
+                meter.peek_batch.eq(self._at(bus.read, Region.BATCHES, port)),
+                meter.peek_histogram.eq(self._at(bus.read, Region.HISTOGRAM, port)),
+            ]
+            self._writable(m, Region.PACKETS, port, source.packets)
+            self._readable(m, Region.BATCHES, port, meter.batch)
+            self._readable(m, Region.HISTOGRAM, port, meter.histogram)
+            self._readable(m, Region.EXTREMES, port, Cat(meter.worst, meter.latest, source.backlog))
+        return window
 
     def _join(self, m: Module, port: int) -> None:
         """The result enters by `port`. The operands leave by it, and by the ports below it."""
@@ -187,6 +206,38 @@ class Tile(wiring.Component):
             m.d.sync += finished.eq(now)
         self._readable(m, Region.CLOCK, 0, finished)
 
+    def _cores(self, m: Module, lanes: list[Lane]) -> None:
+        """While a schedule is `enabled`, each endpoint's core takes the bus's place at its lanes.
+        The tile is `willing` to start when it is idle and all its members have asked."""
+        config, each = self._config, self._kind.lanes
+        idle, cores = Cat(lane.done for lane in lanes).all(), []
+        for seat in range(self._kind.seats):
+            own = lanes[seat * each : (seat + 1) * each]
+            m.submodules[f"core{seat}"] = core = Core(config, each)
+            cores.append(core)
+            for name, member in core_members(config).items():
+                forward(m, member, getattr(self, name.format(seat)), getattr(core, name.format("")))
+            first = config.port(seat, config.first_sequencer_lane)
+            with m.If(self._at(self.bus.write, Region.ROLE, first)):
+                m.d.sync += core.role.eq(self.bus.data)
+            m.d.comb += [
+                Cat(core.enabled, core.go).eq(Cat(self.enabled, self.start)),
+                core.idle.eq(Cat(lane.done for lane in own).all()),
+            ]
+            for number, lane in enumerate(own):
+                m.d.comb += core.peeked[number].eq(lane.peeked)
+                with m.If(self.enabled):
+                    m.d.comb += [
+                        lane.poke.en.eq(core.poke & (core.address.lane == number)),
+                        lane.poke.row.eq(core.address.word),
+                        lane.poke.data.eq(core.data),
+                        lane.peek.eq(core.peek),
+                        lane.peek_row.eq(core.address.word),
+                    ]
+        met = Cat(core.asked | ~core.role.member for core in cores).all()
+        m.d.sync += self.willing.eq(idle & met & ~self.start)
+        m.d.comb += self.done.eq(idle & ~Cat(core.asked for core in cores).any())
+
     def _trace(self, m: Module) -> None:
         """Mark the sequencers' flits. In the cycle after a flit takes a link or is stored by a
         lane, `seen<port>` is its mark, above a 1."""
@@ -212,14 +263,14 @@ class Tile(wiring.Component):
                 getattr(self, f"seen{port}").eq(Cat(eject.valid & eject.ready, eject.payload.mark)),
             ]
 
-    def _counters(self, m: Module) -> None:
+    def _counters(self, m: Module, counting: Value) -> None:
         config, router = self._config, self._router
         layout = register_map(config)[Region.COUNTERS].layout
         for slot in router.links_out:
             counts = Signal(layout, name=f"counts{slot}")
             m.d.sync += [
-                counts.flits.eq(counts.flits + router.moves[slot]),
-                counts.stalls.eq(counts.stalls + router.stalls[slot]),
+                counts.flits.eq(counts.flits + (router.moves[slot] & counting)),
+                counts.stalls.eq(counts.stalls + (router.stalls[slot] & counting)),
             ]
             self._readable(m, Region.COUNTERS, slot, counts)
         for channel, buffer in router.buffers.items():
@@ -228,6 +279,14 @@ class Tile(wiring.Component):
                 request[config.channel(*output)] = buffer.wants[bit]
             head = Cat(*request, Mux(buffer.wants.any(), buffer.head.tag, 0))
             self._readable(m, Region.WAITING, channel.port, head, channel.vc)
+
+
+def forward(m: Module, member: wiring.Member, outer: Any, inner: Any) -> None:
+    """Join a component's `member` to its like on a component inside."""
+    if member.is_port:
+        m.d.comb += inner.eq(outer) if member.flow == In else outer.eq(inner)
+    else:
+        wiring.connect(m, wiring.flipped(outer), inner)
 
 
 def any_of(values: list[Value]) -> Value:

@@ -1,72 +1,120 @@
-"""A source and sink of uniform traffic."""
+"""A source of synthetic traffic."""
 
+from functools import cache
 from typing import Any
 
-from amaranth import Module, Signal
+from amaranth import Cat, Module, Mux, Signal, Value, signed
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
+from amaranth.utils import ceil_log2
 
-from wormcast_hdl.flit import address_of, flit_layout
+from wormcast_hdl.flit import address_fields, flit_layout
 from wormcast_hdl.params import Config
+from wormcast_hdl.table import Table, load_signature
 
 
-def traffic_layout(config: Config) -> data.StructLayout:
-    """A source's settings. An idle source begins a packet with chance `rate` / 65536 a cycle."""
-    return data.StructLayout({"seed": 32, "rate": 17, "more": 8})
+@cache
+def source_layout(config: Config) -> data.StructLayout:
+    """A source's settings. Its first packet is row 0, and is created in cycle `first`."""
+    return data.StructLayout({"seed": 32, "first": config.counter_bits, "on": 1, "replay": 1})
 
 
-def traffic_counts_layout(config: Config) -> data.StructLayout:
-    """The flits that have left and arrived."""
-    return data.StructLayout({"sent": config.counter_bits, "received": config.counter_bits})
+@cache
+def packet_layout(config: Config) -> data.StructLayout:
+    """A row of a source's table: `more` + 1 flits to `address`, or to `anywhere` at random.
+
+    The next packet is created `gap` cycles after this one, unless this is the `final` one.
+    """
+    return data.StructLayout(
+        {
+            "gap": config.counter_bits,
+            "more": ceil_log2(config.traffic_flits),
+            "address": sum(address_fields(config)),
+            "anywhere": 1,
+            "final": 1,
+        }
+    )
 
 
-class Traffic(wiring.Component):
-    """Sends packets to random endpoints from the cycle after `load`, and accepts all that come."""
+class Source(wiring.Component):
+    """Sends the packets of a table: row after row to `replay` a trace, or else rows at random.
+
+    A packet is offered in the cycle of its creation, if those before it have left, and carries
+    that cycle as its data. The queue has no limit and no storage: only its oldest packet exists,
+    and `age` is how long that has waited. So what is created never depends on the network.
+    """
 
     def __init__(self, config: Config) -> None:
         self._config = config
-        flits = stream.Signature(flit_layout(config))
         super().__init__(
             {
-                "settings": In(traffic_layout(config)),
+                "settings": In(source_layout(config)),
                 "load": In(1),
-                "counts": Out(traffic_counts_layout(config)),
-                "inject": Out(flits),
-                "eject": In(flits),
+                "packets": In(load_signature(config.traffic_rows, packet_layout(config).size)),
+                # From the tile's `Window`.
+                "begins": In(1),
+                "running": In(1),
+                "now": In(config.counter_bits),
+                "backlog": Out(config.counter_bits),
+                "inject": Out(stream.Signature(flit_layout(config))),
             }
         )
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        config, flit = self._config, self.inject.payload
-        now = Signal.like(self.settings)
-        left, dest = Signal.like(now.more), Signal(range(config.endpoints))
-        moves = self.inject.valid & self.inject.ready
+        config, flit, layout = self._config, self.inject.payload, packet_layout(self._config)
+        m.submodules.table = table = Table(config.traffic_rows, layout.size, True, exclusive=True)
+        wiring.connect(m, wiring.flipped(self.packets), table.fill)
+        packet = layout(table.data)
+        random, on, replay = Signal(32, reset_less=True), Signal(), Signal()
+        age = Signal(signed(config.counter_bits + 1), reset_less=True)
+        row, sent = Signal.like(table.row), Signal.like(packet.more)
+        due, moves = on & ~age[-1], self.inject.valid & self.inject.ready
+        ends = moves & flit.last
 
-        random = now.seed
-        for shift in (13, -17, 5):
-            random = (random ^ random.shift_left(shift))[:32]
-        m.d.sync += now.seed.eq(random)
-        with m.If(self.load):
-            m.d.sync += now.eq(self.settings)
-
-        with m.If(~self.inject.valid | moves & flit.last):
-            m.d.sync += [
-                self.inject.valid.eq(now.seed[:16] < now.rate),
-                dest.eq(now.seed[16:] * config.endpoints >> 16),
-                left.eq(now.more),
-            ]
-        with m.Elif(moves):
-            m.d.sync += left.eq(left - 1)
         m.d.comb += [
-            flit.data.eq(self.counts.sent),
-            flit.last.eq(left == 0),
-            flit.route.to.target.address.eq(address_of(config, dest)),
+            table.en.eq(self.begins | ends),
+            table.row.eq(row),
+            self.backlog.eq(Mux(due, age, 0)),
+            self.inject.valid.eq(due & self.running | sent.any()),
+            flit.data.eq(self.now - age),
+            flit.last.eq(sent == packet.more),
             flit.route.to.target.lane.eq(config.streams),
-            self.eject.ready.eq(1),
+            flit.route.to.target.address.eq(
+                Mux(packet.anywhere, self._anywhere(random), packet.address)
+            ),
         ]
-        m.d.sync += [
-            self.counts.sent.eq(self.counts.sent + moves),
-            self.counts.received.eq(self.counts.received + self.eject.valid),
-        ]
+        with m.If(moves):
+            m.d.sync += sent.eq(Mux(flit.last, 0, sent + 1))
+        with m.If(self.running):
+            m.d.sync += age.eq(
+                age + (age != (1 << config.counter_bits) - 1) - Mux(ends, packet.gap, 0)
+            )
+        with m.If(table.en):
+            m.d.sync += [random.eq(_xorshift(random)), row.eq(Mux(replay, row + 1, random))]
+        with m.If(ends & packet.final):
+            m.d.sync += on.eq(0)
+        with m.If(self.load):
+            given = self.settings
+            m.d.sync += [random.eq(given.seed), age.eq(-given.first)]
+            m.d.sync += [on.eq(given.on), replay.eq(given.replay)]
         return m
+
+    def _anywhere(self, random: Value) -> Value:
+        """An address from the top of `random`, read as a fraction. Eight spare bits keep the
+        endpoints' chances within 0.4% of each other."""
+        config, parts = self._config, []
+        sides = config.grid.sides if config.grid else [config.endpoints]
+        fraction = random[-ceil_log2(config.endpoints) - 8 :]
+        for side, bits in zip(sides, address_fields(config), strict=True):
+            scaled = fraction.shift_left(bits) if side == 1 << bits else fraction * side
+            fraction, whole = scaled[: len(fraction)], scaled[len(fraction) :]
+            parts.append(whole[:bits])
+        return Cat(parts)
+
+
+def _xorshift(state: Value) -> Value:
+    """Marsaglia's generator, which passes through every state but 0."""
+    for shift in (13, -17, 5):
+        state = (state ^ state.shift_left(shift))[:32]
+    return state

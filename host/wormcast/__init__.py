@@ -30,6 +30,8 @@ if TYPE_CHECKING:
     from wormcast.devices import connect as connect
     from wormcast.errors import CheckError as CheckError
     from wormcast.errors import InputError as InputError
+    from wormcast.export import Design as Design
+    from wormcast.export import component as component
     from wormcast.export import verilog as verilog
     from wormcast.planner import plan as plan
     from wormcast.result import Result as Result
@@ -37,6 +39,7 @@ if TYPE_CHECKING:
     from wormcast.runner import run as run
     from wormcast.schedule.model import Schedule as Schedule
     from wormcast.schedule.saved import load as load
+    from wormcast.sweeps.run import sweep as sweep
     from wormcast.topology.load import network as network
     from wormcast.topology.network import Network as Network
 
@@ -72,7 +75,10 @@ _EXPORTS = {
     "run": "runner",
     "compare": "runner",
     "Result": "result",
+    "sweep": "sweeps.run",
     "verilog": "export",
+    "component": "export",
+    "Design": "export",
     "CheckError": "errors",
     "InputError": "errors",
     "Network": "topology.network",

@@ -48,15 +48,26 @@ HOPS = 2**24
 SEQUENCE = 1_024
 #: How many times longer than by default a planner may search.
 EFFORT = 10_000
+#: Cycles at one load of a sweep, curves in a sweep, its local processes, and packets in a burst.
+SWEEP_CYCLES = 10**9
+CURVES = 10_000
+JOBS = 1_024
+BURST = 4_096
 #: Sequencer lanes on a board, and rows in one of their RAMs.
 BOARD_LANES = 1_024
 BOARD_ROWS = 65_536
+#: Rows in a RAM of an exported sequencer.
+LANE_ROWS = 2**20
 #: Bits a second on a serial line.
 BAUD = 50_000_000
 #: Bytes in a saved schedule.
 SCHEDULE_BYTES = 2**30
 #: One-way links in a picture.
 DRAWN_LINKS = 65_536
+#: Crossings and stores of flits in a trace.
+TRACED_EVENTS = 2**23
+#: Runs of flits at one link or lane that a report or a trace file shows of one schedule.
+SHOWN_SPANS = 1_000_000
 #: Bytes in a file that describes a network, its routing or its traffic.
 FILE_BYTES = 64 * 2**20
 

@@ -6,13 +6,15 @@ from typing import Any
 
 from numpy.typing import NDArray
 
+from wormcast.report.difference import first_difference
+from wormcast.report.shown import Timed
 from wormcast.schedule.model import Schedule
 from wormcast.topology.network import Link
 from wormcast.trace import Trace
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Result:
+class Result(Timed):
     """A schedule's run. All that is measured comes from counters and RAM in the RTL."""
 
     schedule: Schedule
@@ -26,6 +28,8 @@ class Result:
     #: Empty if the hardware has no such counters.
     link_flits: dict[Link, int]
     link_stalls: dict[Link, int]
+    #: For each router, the cycle in which its endpoints stored their last flit.
+    finished: tuple[int, ...]
     #: Whether other traffic shared the network, so that the prediction is only a lower bound.
     shared: bool = False
     #: Each flit at each link and lane, if the run was traced.
@@ -57,14 +61,24 @@ class Result:
         return self.schedule.task.measured(self)
 
     @property
+    def off_plan(self) -> bool:
+        """Whether it had the network to itself, and did not take the predicted cycles."""
+        return self.measured_cycles != self.predicted_cycles and not self.shared
+
+    @cached_property
+    def difference(self) -> str | None:
+        """Where the trace, or else the counters, first depart from the plan, in words."""
+        return first_difference(self)
+
+    @property
     def problems(self) -> list[str]:
         """What is amiss, in words."""
         problems = [self.wrong] if self.wrong else []
-        if self.measured_cycles != self.predicted_cycles and not self.shared:
+        if self.off_plan:
             problems.append(
                 f"it took {self.measured_cycles} cycles, not the predicted {self.predicted_cycles}"
             )
-        return problems + self._measured[1]
+        return problems + ([] if self.shared else self._measured[1])
 
     def summary(self) -> dict[str, Any]:
         """The keys of `wormcast run --json`."""
@@ -77,6 +91,7 @@ class Result:
             **{key: getattr(self, key) for key in keys.split()},
             "bound_reason": schedule.bound_reason,
             "link_stalls": sum(self.link_stalls.values()) if self.link_stalls else None,
+            "first_difference": self.difference if self.off_plan else None,
             **self.facts,
         }
 
@@ -86,3 +101,7 @@ class Result:
             f" {self.measured_cycles} cycles, {self.predicted_cycles} predicted,"
             f" data {'right' if self.data_ok else 'wrong'}>"
         )
+
+
+class Comparison(list[Result], Timed):
+    """The results of several algorithms for one collective on one network."""

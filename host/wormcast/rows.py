@@ -141,6 +141,12 @@ def is_number(cell: str) -> bool:
     return re.fullmatch(r"[-+]?([0-9]+([.,][0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]+)?", cell) is not None
 
 
+def whole_number(cell: str) -> int | None:
+    """The number in a cell of plain digits. A spreadsheet may save 4 as 4.0."""
+    whole = re.fullmatch(r"\+?([0-9]{1,18})([.,]0{1,2})?", cell)
+    return int(whole[1]) if whole else None
+
+
 def _header(rows: Sequence[Row], patterns: list[str], required: int) -> tuple[int, list[int]]:
     """The first row of data, and the place of each column, or -1."""
 

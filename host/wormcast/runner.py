@@ -1,10 +1,10 @@
 """Running a schedule on the RTL, and checking every word that comes back."""
 
 from collections.abc import Mapping
-from contextlib import ExitStack
+from contextlib import ExitStack, nullcontext
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -13,12 +13,14 @@ from wormcast.collectives.base import Collective
 from wormcast.devices.base import Device, Span
 from wormcast.errors import CheckError, InputError
 from wormcast.files import replacing
-from wormcast.result import Result
+from wormcast.report import activity
+from wormcast.result import Comparison, Result
 from wormcast.schedule import image
 from wormcast.schedule.checker import check
 from wormcast.schedule.compiler import Compiled, compile_schedule
 from wormcast.schedule.dataflow import Words, evaluate, output_rows
 from wormcast.schedule.model import Schedule
+from wormcast.sweeps.background import Background
 from wormcast.topology.network import Network
 from wormcast.trace import decode
 from wormcast.words import from_words, to_words
@@ -31,13 +33,16 @@ def run(
     *,
     device: str | Device = "engine",
     vcd: str | Path | None = None,
-    trace: bool = False,
+    trace: bool | Literal["auto"] = False,
+    background: float | None = None,
     seed: int = 0,
 ) -> Result:
     """Run a schedule on `data`, or on random words from `seed`.
 
     A simulator given by name is built to fit the schedule, and writes its waveform to `vcd`.
-    With `trace`, the engine records each flit at each link and lane, as `Result.trace`.
+    With `trace`, the engine records each flit at each link and lane, as `Result.trace`: with
+    `"auto"`, only if the device and the size allow. A run that is off its plan is traced anyway.
+    `background` is a load of uniform traffic that shares the network, in flits a node a cycle.
     """
     if not isinstance(schedule, Schedule):
         raise InputError(f"expected a schedule from wormcast.plan or wormcast.load: {schedule!r}")
@@ -45,23 +50,50 @@ def run(
     seed = limits.within("seed", seed, 2**63, least=0)
     network = schedule.network
     words = schedule.task.sample(network, seed) if data is None else to_words(data, schedule)
-    if trace and device != "engine":
-        raise InputError("only the engine, given by name, can record a trace")
-    trace = trace or (schedule.task.traced and device == "engine")
+    trace = _tracing(schedule, device, trace)
     if vcd and (isinstance(device, Device) or devices.is_board(device)):
         raise InputError("only a simulator that is given by name can write a waveform")
-    if devices.is_board(device):
-        with devices.connect(device) as board:
-            return execute(board, compile_schedule(schedule, board.routing), words, data)
-    if isinstance(device, Device):
-        return execute(device, compile_schedule(schedule, device.routing), words, data)
-    compiled = compile_schedule(schedule)
+    traffic = None if background is None else Background(network, background, seed)
+    if isinstance(device, Device) or devices.is_board(device):
+        with devices.connect(device) if isinstance(device, str) else nullcontext(device) as built:
+            compiled = compile_schedule(schedule, built.routing, shared=bool(traffic))
+            return execute(built, compiled, words, data, traffic)
+    compiled = compile_schedule(schedule, shared=bool(traffic))
+    result = _simulate(device, compiled, words, data, traffic, vcd=vcd, trace=trace)
+    if result.off_plan and not trace and _tracing(schedule, device, "auto"):
+        return _simulate(device, compiled, words, data, traffic, vcd=None, trace=True)
+    return result
+
+
+def _tracing(schedule: Schedule, device: str | Device, wanted: bool | Literal["auto"]) -> bool:
+    if device != "engine":
+        if wanted and wanted != "auto":
+            raise InputError("only the engine, given by name, can record a trace")
+        return False
+    if schedule.task.traced or not wanted:
+        return schedule.task.traced
+    events = activity.events(schedule)
+    if wanted != "auto":
+        limits.within("the flit events in a trace", events, limits.TRACED_EVENTS, least=0)
+    return events <= limits.TRACED_EVENTS
+
+
+def _simulate(
+    device: str,
+    compiled: Compiled,
+    words: Words,
+    data: Any,
+    traffic: Background | None,
+    *,
+    vcd: str | Path | None,
+    trace: bool,
+) -> Result:
     with ExitStack() as stack:
         scratch = stack.enter_context(replacing(vcd)) if vcd else None
-        hardware = image.hardware_for(compiled, trace=trace)
+        hardware = image.hardware_for(compiled, trace=trace, **traffic.features if traffic else {})
         with devices.simulate(device, hardware, scratch) as simulator:
             try:
-                return execute(simulator, compiled, words, data)
+                return execute(simulator, compiled, words, data, traffic)
             except CheckError as error:
                 # The waveform of a stalled run is the one that is most wanted, so it is kept.
                 stalled = error
@@ -74,20 +106,31 @@ def compare(
     data: Any = None,
     *,
     device: str | Device = "engine",
+    trace: bool | Literal["auto"] = False,
     effort: int = 1,
     seed: int = 0,
     **hardware_options: Any,
-) -> list[Result]:
+) -> Comparison:
     """`run` each algorithm that applies, the default first: on a board, each that fits."""
     if devices.is_board(device):
         with devices.connect(device) as board:
             fitting = board.plans(network, collective, effort=effort, **hardware_options)
-            return [run(schedule, data, device=board, seed=seed) for schedule in fitting]
+            return Comparison(
+                run(each, data, device=board, trace=trace, seed=seed) for each in fitting
+            )
     choices = planner.algorithms(network, collective, effort=effort, **hardware_options)
-    return [run(plan(), data, device=device, seed=seed) for plan in choices.values()]
+    return Comparison(
+        run(plan(), data, device=device, trace=trace, seed=seed) for plan in choices.values()
+    )
 
 
-def execute(device: Device, compiled: Compiled, words: Words, like: Any = None) -> Result:
+def execute(
+    device: Device,
+    compiled: Compiled,
+    words: Words,
+    like: Any = None,
+    traffic: Background | None = None,
+) -> Result:
     """Load, start, wait and read back. The result's data has the type of `like`."""
     hardware, schedule = device.hardware, compiled.schedule
     network, task, config = schedule.network, schedule.task, hardware.config
@@ -98,7 +141,7 @@ def execute(device: Device, compiled: Compiled, words: Words, like: Any = None) 
     device.write(
         chain(image.programs(compiled, hardware), image.memories(compiled, hardware, items))
     )
-    limit = 2 * compiled.timing.cycles + 100
+    limit = traffic.start(device, compiled) if traffic else 2 * compiled.timing.cycles + 100
     if not device.run(limit):
         raise CheckError(stall.explain(device, compiled, limit))
 
@@ -119,6 +162,8 @@ def execute(device: Device, compiled: Compiled, words: Words, like: Any = None) 
         wrong=_first_wrong(network, rows, expected),
         link_flits=flits,
         link_stalls=stalls,
+        finished=tuple(clock["finished"] for clock in clocks),
+        shared=bool(traffic) and not compiled.circuits,
         trace=None if device.sightings is None else decode(device.sightings, compiled, hardware),
     )
 

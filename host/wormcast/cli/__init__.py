@@ -21,6 +21,7 @@ COMMANDS = {
     "show": "describe or draw a network",
     "route": "print the path that the hardware takes",
     "check": "prove a network free of deadlock, or a saved schedule legal",
+    "sweep": "measure latency against load, on the RTL",
     "verilog": "write a network as Verilog",
     "build": "make a bitstream for an FPGA board",
     "board": "serve a build, simulated, on a pseudo-terminal",

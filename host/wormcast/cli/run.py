@@ -11,9 +11,10 @@ from typing import TYPE_CHECKING
 
 import wormcast
 from wormcast import devices
-from wormcast.cli import options
+from wormcast.cli import options, reports
 from wormcast.cli.output import print_facts, print_json, print_table, working
 from wormcast.files import replacing
+from wormcast.report.runs import runs_of, table
 
 if TYPE_CHECKING:
     from wormcast.devices.base import Device
@@ -28,6 +29,9 @@ def add_arguments(parser: ArgumentParser, argv: Sequence[str]) -> None:
     options.add_device(parser)
     parser.add_argument("--save", type=Path, metavar="FILE.npy", help="write the result's data")
     parser.add_argument("--vcd", type=Path, metavar="FILE", help="write a waveform")
+    reports.add_report_and_trace(parser)
+    text = "run beside uniform traffic of so many flits a node a cycle"
+    parser.add_argument("--background", type=float, metavar="LOAD", help=text)
 
 
 def main(arguments: Namespace) -> int:
@@ -37,7 +41,13 @@ def main(arguments: Namespace) -> int:
             schedule, device = _plan(arguments, stack)
         with working(f"running on {arguments.device}"):
             result = wormcast.run(
-                schedule, data, device=device, vcd=arguments.vcd, seed=arguments.seed
+                schedule,
+                data,
+                device=device,
+                vcd=arguments.vcd,
+                trace=reports.tracing(arguments),
+                seed=arguments.seed,
+                background=arguments.background,
             )
     if arguments.save and result.data_ok:
         _save(result, arguments.save)
@@ -46,7 +56,9 @@ def main(arguments: Namespace) -> int:
     else:
         print_results([result])
         print_facts(result.facts)
-    return status([result])
+    outcome = status([result])
+    reports.write_reports(result, arguments)
+    return outcome
 
 
 def _plan(arguments: Namespace, stack: ExitStack) -> tuple[Schedule, str | Device]:
@@ -62,25 +74,18 @@ def _plan(arguments: Namespace, stack: ExitStack) -> tuple[Schedule, str | Devic
 def print_results(results: Sequence[Result]) -> None:
     schedule = results[0].schedule
     print(f"{schedule.collective} on {schedule.network.name}, device {results[0].device}")
-    header = "algorithm,model,ports,bound (steps),plan (steps),predicted (cycles),measured (cycles)"
-    rows = [
-        (
-            *(r.algorithm, r.schedule.model, str(r.schedule.ports), r.bound_steps, r.steps),
-            *(r.predicted_cycles, r.measured_cycles, "ok" if r.data_ok else "WRONG"),
-        )
-        for r in results
-    ]
-    print_table([*header.split(","), "data"], rows)
+    print_table(*table(runs_of(list(results))))
     for result in results:
         print(f"{result.algorithm}: {result.schedule.verdict}")
 
 
 def status(results: Sequence[Result]) -> int:
     """Say what is amiss, and give the exit status."""
-    problems = [f"wormcast: {r.algorithm}: {problem}" for r in results for problem in r.problems]
-    for problem in problems:
-        print(problem, file=sys.stderr)
-    return int(bool(problems))
+    for result in results:
+        where = result.off_plan and result.difference
+        for line in result.problems + [f"first difference: {where}"] * bool(where):
+            print(f"wormcast: {result.algorithm}: {line}", file=sys.stderr)
+    return int(any(result.problems for result in results))
 
 
 def _save(result: Result, path: Path) -> None:

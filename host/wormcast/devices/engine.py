@@ -78,7 +78,8 @@ class EngineDevice(Device):
             starts = np.arange(cycle, cycle + length) == 0
             shown = engine.play({"start": starts.astype(np.uint8)}, [*outputs, "done"])
             for name, port in outputs.items():
-                cycles, tiles = np.nonzero(shown[name] & 1)
+                # Background traffic has no mark.
+                cycles, tiles = np.nonzero((shown[name] & 1 == 1) & (shown[name] > 1))
                 marks = (shown[name][cycles, tiles] >> 1).astype(np.int64)
                 found.append(np.column_stack([cycle + cycles, tiles, 0 * tiles + port, marks]))
             cycle, done = cycle + length, bool(shown["done"][-1, : config.routers].all())

@@ -103,6 +103,15 @@ class GridRouting(Routing):
             loads.append((self._link(*ends), int(load[at]) * len(self.network.nodes) // side))
         return max(loads, key=lambda entry: entry[1])
 
+    def loads(self) -> Array:
+        grid, wiring = self.grid, self.wiring
+        loads = np.zeros(len(wiring.links))
+        for slot, (d, direction) in enumerate(grid.slots):
+            side, on = grid.sides[d], _neighbours(grid, slot)[wiring.source] == wiring.target
+            line = _line_load(self._line(side), direction) * (wiring.routers // side)
+            loads[on] = line[self._everywhere[d][wiring.source[on]]]
+        return loads
+
     def _find_cycle(self) -> list[Channel] | None:
         """On a large grid, a cycle would lie in one ring, or would turn in a circle of ports."""
         if len(self.network.nodes) <= _WHOLE_GRID or self._turns_in_circles():

@@ -69,6 +69,10 @@ class Routing(ABC):
     def busiest(self) -> tuple[Link, int] | None:
         """The link that most pairs of endpoints use, and how many; `None` if that is not fixed."""
 
+    @abstractmethod
+    def loads(self) -> Array:
+        """The pairs of endpoints that use each link of `wiring`; if adaptive, on average."""
+
     def grid_slot(self, link: Link) -> int:
         """The index in `grid.slots` of the port by which a link leaves."""
         raise TypeError(f"{self.name} is not a grid routing")

@@ -152,8 +152,11 @@ class TableRouting(Routing):
         return Stretch(float(mean), float((taken / least).max()))
 
     def busiest(self) -> tuple[Link, int] | None:
-        load = self._survey[2].reshape(-1, self.vcs).sum(axis=1)
+        load = self.loads()
         return (self.wiring.links[load.argmax()], int(load.max())) if load.any() else None
+
+    def loads(self) -> Array:
+        return np.asarray(self._survey[2].reshape(-1, self.vcs).sum(axis=1))
 
     def rewired(self, wiring: Wiring, numbers: Array) -> "TableRouting":
         """The same routes in a network with more links, where its own have these numbers."""

@@ -76,9 +76,8 @@ def checked(network: Network, given: Any, flits: int) -> tuple[Checked, ...]:
 def _read(path: str) -> list[tuple[str, Any]]:
     entries = []
     for line, (source, to, flits, after, name) in rows.read_table(path, _COLUMNS, required=2):
-        # A spreadsheet may save 4 as 4.0.
-        whole = re.fullmatch(r"\+?([0-9]{1,18})([.,]0{1,2})?", flits)
-        length: Any = int(whole[1]) if whole else flits or None
+        whole = rows.whole_number(flits)
+        length: Any = (flits or None) if whole is None else whole
         entries.append((f"{path}, line {line}", Flow(source, to, length, after, name or None)))
     return entries
 

@@ -1,0 +1,115 @@
+"""`wormcast sweep`"""
+
+from __future__ import annotations
+
+from argparse import SUPPRESS, ArgumentParser, Namespace
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import wormcast
+from wormcast.cli.options import HARDWARE, flag
+from wormcast.cli.output import cell, print_json, print_table, working
+
+if TYPE_CHECKING:
+    from wormcast.sweeps.results import Curve
+
+_TRAFFIC = (
+    "uniform (the default), transpose, bit-complement, bit-reverse, shuffle, tornado, neighbour,"
+    " hotspot[:NODES], permutation[:TARGETS], matrix:FILE.csv or trace:FILE.csv; repeatable"
+)
+_COLUMNS = {
+    "offered": "offered",
+    "accepted": "accepted",
+    "latency_mean": "latency",
+    "latency_ci": "+-",
+    "latency_p50": "p50",
+    "latency_p90": "p90",
+    "latency_p99": "p99",
+    "latency_max": "max",
+    "packets": "packets",
+}
+_BUSIEST = 8
+
+
+def _list_of(kind: Callable[[str], Any]) -> Callable[[str], list[Any]]:
+    def values(text: str) -> list[Any]:
+        return [kind(part.strip()) for part in text.split(",")]
+
+    values.__name__ = f"list of {kind.__name__}"
+    return values
+
+
+def _names(text: str) -> list[str]:
+    """Commas separate plain names, but not the nodes or the path that follow one."""
+    return [text] if set(text) & set(":./") else text.split(",")
+
+
+def add_arguments(parser: ArgumentParser, argv: Sequence[str]) -> None:
+    parser.argument_default = SUPPRESS
+    parser.epilog = "Several networks, or values such as 2,4, give a curve for each combination."
+    parser.add_argument("network", metavar="NETWORK", nargs="+", help="a family or a file")
+    add = parser.add_argument_group("hardware").add_argument
+    lists = {"depth": _list_of(int), "vcs": _list_of(int), "routing": _names}
+    for name, (kind, placeholder, text) in HARDWARE.items():
+        more = ",..." * (name in lists)
+        add(flag(name), type=lists.get(name, kind), metavar=placeholder + more, help=text)
+
+    add = parser.add_argument_group("traffic").add_argument
+    add("--traffic", type=_names, action="extend", metavar="NAME,...", help=_TRAFFIC)
+    add("--flits", type=_list_of(str), metavar="N,...", help="in a packet (4), or a mix: 1:3+5:1")
+    add("--burst", type=_list_of(float), metavar="N,...", help="mean packets back to back (1)")
+    add("--hotspot-share", type=float, metavar="X", help="of packets that go to hotspots (0.1)")
+    add("--seed", type=_list_of(int), metavar="N,...", help="default: 0")
+
+    add = parser.add_argument_group("measuring").add_argument
+    text = "flits a node a cycle (default: search for saturation)"
+    add("--loads", type=_list_of(float), metavar="X,...", help=text)
+    add("--cycles", type=int, metavar="N", help="to measure at each load (default: 10000)")
+    add("--warmup", type=int, metavar="N", help="cycles before those (default: a fifth as many)")
+    add("--links", action="store_true", help="count each link's flits and stalls")
+    add("--device", help="engine (the default), icarus, verilator, serial:PORT")
+    add("--jobs", type=int, metavar="N", help="processes (default: as many cores as help)")
+    add("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")
+    add("-o", "--output", type=Path, metavar="FILE", help=".csv or .json to save to, and resume")
+
+
+def main(arguments: Namespace) -> int:
+    given = {name: value for name, value in vars(arguments).items() if name != "json"}
+    with working("sweeping"):
+        result = wormcast.sweep(**given)
+    if arguments.json:
+        print_json(result.summary())
+    elif len(result.curves) == 1 or "loads" in given:
+        for place, curve in enumerate(result.curves):
+            print(end="\n" * bool(place))
+            _print_curve(curve)
+    else:
+        _print_grid(result.curves)
+    return 0
+
+
+def _print_curve(curve: Curve) -> None:
+    shown = {k: v for k, v in curve.settings.items() if v is not None and k != "network"}
+    print(f"{curve.settings['network']}:", ", ".join(f"{k} {cell(v)}" for k, v in shown.items()))
+    print_table(
+        [*_COLUMNS.values(), ""],
+        [[*(getattr(p, key) for key in _COLUMNS), "saturated" * p.saturated] for p in curve.points],
+    )
+    print(f"zero-load latency {cell(curve.zero_load_latency)} cycles")
+    found = "" if curve.saturation is None else f"saturation at {cell(curve.saturation)}, "
+    print(f"{found}ideal bound {cell(curve.ideal)} flits a node a cycle")
+    if links := curve.points[-1].links:
+        print(f"\nthe busiest links at load {cell(curve.points[-1].offered)} (--json has all)")
+        busiest = sorted(links, key=lambda link: -link["flits"])[:_BUSIEST]
+        print_table(list(links[0]), [list(link.values()) for link in busiest])
+
+
+def _print_grid(curves: Sequence[Curve]) -> None:
+    """A line for each curve, with the settings that tell them apart."""
+    keys = [key for key in curves[0].settings if len({c.settings[key] for c in curves}) > 1]
+    rows = [
+        [*(c.settings[key] for key in keys), c.zero_load_latency, c.saturation, c.ideal]
+        for c in curves
+    ]
+    print_table([*keys, "zero-load latency", "saturation", "ideal bound"], rows)

@@ -1,0 +1,1 @@
+"""Latency against load, from traffic that is made and measured inside the RTL."""

@@ -1,0 +1,44 @@
+"""Uniform traffic behind a collective."""
+
+from typing import Any
+
+from wormcast.devices.base import Device
+from wormcast.errors import InputError
+from wormcast.schedule.compiler import Compiled
+from wormcast.sweeps import bench, sources
+from wormcast.sweeps.ideal import limits_of
+from wormcast.sweeps.traffic import ANYWHERE, Demand, Synthetic, number
+from wormcast.topology.network import Network
+
+#: The traffic runs for so many of its zero-load latencies before the collective starts.
+_WARMUP = 50
+#: Beside it, a collective is given so many times its cycles, for each hop of a mean route.
+_PATIENCE = 200
+
+
+class Background:
+    """Packets of four flits at a `load`, from `seed`."""
+
+    def __init__(self, network: Network, load: Any, seed: int) -> None:
+        self._network, self._seed = network, seed
+        self._load = number("the background load", load, 0, 1)
+        self._traffic = Synthetic(Demand.of(network.live, ANYWHERE))
+
+    @property
+    def features(self) -> dict[str, Any]:
+        return sources.features(self._network, self._traffic)
+
+    def start(self, device: Device, compiled: Compiled) -> int:
+        """Fill the network. Returns the cycles after which the collective counts as stalled."""
+        instructions = (i for program in compiled.programs.values() for i in program.instructions)
+        waits = any(i.wait_a or i.wait_b for i in instructions)
+        if compiled.schedule.repeats > 1 and waits and not compiled.circuits:
+            raise InputError(
+                "this schedule repeats and waits for arrivals, so beside other traffic one pass"
+                " could overrun the one before: run it once, or leave out the background"
+            )
+        zero_load, _ = limits_of(self._network, device.routing, self._traffic)
+        bench.start(device, self._network, self._traffic, self._load, self._seed)
+        device.idle(int(_WARMUP * zero_load))
+        limit = int(_PATIENCE * zero_load * (compiled.timing.cycles + _WARMUP * zero_load))
+        return min(limit, (1 << device.hardware.config.counter_bits) - 1)

@@ -1,0 +1,115 @@
+"""One curve's settings, the loads that it needs, and the measurement of each."""
+
+from collections.abc import Mapping
+from dataclasses import astuple, dataclass, replace
+from functools import cached_property
+from hashlib import blake2b
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from wormcast import limits
+from wormcast.errors import CheckError
+from wormcast.hardware import Hardware, build
+from wormcast.sweeps import sources
+from wormcast.sweeps.bench import Bench
+from wormcast.sweeps.figures import Point
+from wormcast.sweeps.traffic import Replay, Traffic
+from wormcast.topology.network import Network
+from wormcast.topology.saved import SavedNetwork
+from wormcast_hdl.window import BATCHES
+
+#: A search starts with so many equal steps up to the ideal load.
+_STEPS = 10
+#: It ends when it knows the saturation load to this share of the ideal one.
+_TOLERANCE = 0.004
+
+
+@dataclass(frozen=True, eq=False)
+class Case:
+    """All that a worker needs. The points follow from it alone."""
+
+    #: See `Curve.settings`.
+    settings: dict[str, Any]
+    network: Network
+    traffic: Traffic
+    #: With none, it searches for saturation.
+    loads: tuple[float, ...]
+    links: bool
+    zero_load: float
+    ideal: float
+
+    @cached_property
+    def key(self) -> str:
+        """A hash of all that decides the point at a load."""
+        facts = SavedNetwork.of(self.network), astuple(self.traffic), self.settings, self.links
+        text = msgspec.json.encode(facts, enc_hook=lambda array: array.tobytes())
+        # With a letter first, no spreadsheet takes it for a number.
+        return "k" + blake2b(text, digest_size=8).hexdigest()
+
+    def hardware(self) -> Hardware:
+        """The network with sources alone, and the narrowest flit that holds any creation time."""
+        network, features = self.network, sources.features(self.network, self.traffic)
+        bits = max(16, (self.settings["warmup"] + self._windows()[-1]).bit_length())
+        hardware = build(network, streams=0, counters=self.links, counter_bits=bits, **features)
+        return replace(hardware, config=replace(hardware.config, width=bits))
+
+    def pending(self, known: Mapping[float, Point]) -> list[float]:
+        """The loads that can be measured next."""
+        return [load for load in self.visited(known) if load not in known]
+
+    def visited(self, known: Mapping[float, Point]) -> list[float]:
+        """The loads of the curve, as far as the `known` points decide them."""
+        return sorted(self.loads or self._search(known)[0])
+
+    def saturation(self, known: Mapping[float, Point]) -> float | None:
+        return None if self.loads else self._search(known)[1]
+
+    def _search(self, known: Mapping[float, Point]) -> tuple[set[float], float | None]:
+        """The loads so far, and the saturation load once bisection has found it."""
+        steps = [_rounded(self.ideal * step / _STEPS) for step in range(1, _STEPS + 1)]
+        loads = set(steps)
+        if not loads <= known.keys():
+            return loads, None
+        high = next((load for load in steps if known[load].saturated), None)
+        if high is None:
+            return loads, steps[-1]
+        low = max((load for load in steps if load < high), default=0.0)
+        while high - low > _TOLERANCE * self.ideal:
+            loads.add(middle := _rounded((low + high) / 2))
+            if middle not in known:
+                return loads, None
+            low, high = (low, middle) if known[middle].saturated else (middle, high)
+        return loads, low
+
+    def measure(self, bench: Bench, load: float) -> Point:
+        traffic, senders = self.traffic, len(self.traffic.demand.senders)
+        seed, warmup = self.settings["seed"] or 0, self.settings["warmup"]
+        for cycles in self._windows():
+            counts = bench.measure(self.network, traffic, load, seed, warmup, cycles)
+            if not isinstance(traffic, Replay):
+                return counts.point(load, senders, cycles, self.zero_load, steady=True)
+            if counts.packets.sum() == len(traffic.flits):
+                return counts.point(load, senders, counts.latest + 1, self.zero_load, steady=False)
+        raise CheckError(f"only {counts.packets.sum():,} packets of the trace arrived")
+
+    def _windows(self) -> list[int]:
+        """The cycles to measure. A trace is run again for longer until all of it has arrived."""
+        windows = [self.settings["cycles"]]
+        if not isinstance(trace := self.traffic, Replay):
+            return windows
+        # At worst one flit moves at a time, along the longest route.
+        route = sum(link.latency for link in self.network.links) * self.settings["vcs"] + 2
+        worst = min(windows[0] + int(trace.flits.sum()) * route, limits.SWEEP_CYCLES)
+        while windows[-1] < worst:
+            windows.append(2 * windows[-1])
+        return windows
+
+
+def whole_batches(cycles: float) -> int:
+    return int(np.ceil(cycles / BATCHES)) * BATCHES
+
+
+def _rounded(load: float) -> float:
+    return float(f"{load:.4g}")

@@ -1,0 +1,99 @@
+"""From the meters' counts to the figures of one load."""
+
+from dataclasses import dataclass
+from math import ceil
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from wormcast.routing.wiring import Array
+from wormcast.topology.network import Link
+from wormcast_hdl.meter import least_latency
+
+#: Student's t for 95% on both sides, with the nine degrees of freedom of ten batches.
+_T = 2.262
+
+
+@dataclass(frozen=True)
+class Point:
+    """One load. Loads are in flits a sending node a cycle, and latencies in cycles.
+
+    A latency is `None` if no packet arrived. A `_ci` is half of a 95% confidence interval.
+    """
+
+    offered: float
+    accepted: float
+    accepted_ci: float | None
+    latency_mean: float | None
+    latency_ci: float | None
+    latency_p50: int | None
+    latency_p90: int | None
+    latency_p99: int | None
+    latency_max: int | None
+    packets: int
+    #: The cycles that the oldest packet in any source's queue had waited, at the end.
+    backlog: int
+    saturated: bool
+    #: If asked for: each link's `source`, `target`, `parallel`, `flits`, `stalls` and `use`.
+    links: list[dict[str, Any]] | None = None
+
+
+class Counts(NamedTuple):
+    """What all meters together saw in one window."""
+
+    #: In each batch: the flits and packets that arrived, and the sum of the latencies.
+    flits: Array
+    packets: Array
+    latency: Array
+    #: The longest latency, the cycle of the last arrival, and the longest wait in a source.
+    worst: int
+    latest: int
+    backlog: int
+    histogram: Array
+    #: The flits and the stalls of each link.
+    links: tuple[dict[Link, int], dict[Link, int]]
+
+    def percentile(self, percent: int) -> int | None:
+        """The latency that so many packets are within, rounded up to the end of its row."""
+        if not (rank := ceil(self.histogram.sum() * percent / 100)):
+            return None
+        row = int(np.searchsorted(self.histogram.cumsum(), rank))
+        return min(least_latency(row + 1) - 1, self.worst)
+
+    def point(
+        self, offered: float, senders: int, cycles: int, zero_load: float, steady: bool
+    ) -> Point:
+        """Only `steady` traffic has batches that are alike, and so confidence intervals."""
+        packets, batches = int(self.packets.sum()), np.ones(len(self.flits))
+        mean = self.latency.sum() / packets if packets else None
+        accepted_ci = _interval(self.flits, batches * senders * cycles / len(batches))
+        # A source that is starved delivers too few packets to move the mean.
+        starved = self.backlog > max(cycles / 10, 20 * zero_load)
+        flits, stalls = self.links
+        links = [
+            dict(zip(Link._fields[:3], link, strict=False))
+            | {"flits": flits[link], "stalls": stalls[link], "use": flits[link] / cycles}
+            for link in flits
+        ]
+        return Point(
+            offered,
+            self.flits.sum() / (senders * cycles),
+            accepted_ci if steady else None,
+            mean,
+            _interval(self.latency, self.packets) if steady and packets > 1 else None,
+            self.percentile(50),
+            self.percentile(90),
+            self.percentile(99),
+            self.worst if packets else None,
+            packets,
+            self.backlog,
+            starved or (self.backlog > 3 * zero_load if mean is None else mean > 3 * zero_load),
+            links or None,
+        )
+
+
+def _interval(sums: Array, sizes: Array) -> float:
+    """Half the interval of `sum(sums) / sum(sizes)`, by the method of batch means."""
+    sums, sizes = sums.astype(float), sizes.astype(float)
+    errors = (sums - sizes * sums.sum() / sizes.sum()) / sizes.mean()
+    return round(float(_T * errors.std(ddof=1) / len(errors) ** 0.5), 9)

@@ -1,0 +1,121 @@
+"""From a sweep's options to a case for each combination. All bad input is found here."""
+
+from collections.abc import Iterable, Iterator
+from itertools import product
+from math import prod
+from typing import Any
+
+import numpy as np
+
+from wormcast import limits, topology
+from wormcast.boards.planning import as_built
+from wormcast.devices.base import Device
+from wormcast.errors import InputError
+from wormcast.hardware import build
+from wormcast.routing import Routing
+from wormcast.sweeps.case import Case, whole_batches
+from wormcast.sweeps.ideal import limits_of
+from wormcast.sweeps.patterns import pattern
+from wormcast.sweeps.sources import require_fit
+from wormcast.sweeps.traffic import Replay, Synthetic, lengths_of, number
+from wormcast.topology.network import Network
+
+_CYCLES = 10_000
+
+
+def cases(
+    network: Any,
+    *,
+    depth: Any = None,
+    vcs: Any = None,
+    routing: Any = None,
+    traffic: Any = "uniform",
+    flits: Any = 4,
+    burst: Any = 1,
+    seed: Any = 0,
+    hotspot_share: float = 0.1,
+    loads: float | Iterable[float] | None = None,
+    cycles: int | None = None,
+    warmup: int | None = None,
+    links: bool = False,
+    device: str | Device = "engine",
+    **hardware_options: Any,
+) -> list[Case]:
+    """See `wormcast.sweep`. Combinations that come to the same thing give one case."""
+    hardware = {"network": network, "depth": depth, "vcs": vcs, "routing": routing}
+    axes = {name: _axis(name, values) for name, values in hardware.items()}
+    choices = (
+        _axis("traffic", traffic),
+        [lengths_of(each) for each in _axis("flits", flits)],
+        [number("burst", each, 1, limits.BURST) for each in _axis("burst", burst)],
+        [limits.within("seed", each, 2**63 - 1, least=0) for each in _axis("seed", seed)],
+    )
+    limits.within("the number of curves", prod(map(len, [*axes.values(), *choices])), limits.CURVES)
+    given = () if loads is None else tuple({_load(each) for each in _axis("loads", loads)})
+    name = device if isinstance(device, str) else device.name.partition(":")[0]
+
+    found = {}
+    for values in product(*axes.values()):
+        options = dict(zip(axes, values, strict=True)) | hardware_options
+        net, routes, built = _built(options.pop("network"), options, device, links)
+        for spec, lengths, its_burst, its_seed in product(*choices):
+            drawn = pattern(net, spec, its_seed, hotspot_share)
+            sent = drawn if isinstance(drawn, Replay) else Synthetic(drawn, lengths, its_burst)
+            zero_load, ideal = limits_of(net, routes, sent)
+            if isinstance(device, Device):
+                require_fit(device.hardware.config, sent)
+            settings = built | {"traffic": spec if isinstance(spec, str) else "matrix"}
+            if isinstance(sent, Synthetic):
+                settings |= {"flits": sent.spelled_lengths, "burst": its_burst, "seed": its_seed}
+                settings |= _window(warmup, cycles, zero_load, its_burst)
+            elif given or (cycles, warmup) != (None, None):
+                raise InputError("a trace has its own load and length: leave out those options")
+            else:
+                guess = 1.1 * sent.duration * max(1, sent.load / ideal) + 4 * zero_load
+                settings |= {"flits": None, "burst": None, "seed": None}
+                settings |= _window(0, min(int(guess), limits.SWEEP_CYCLES), zero_load, 1)
+            chosen = (sent.load,) if isinstance(sent, Replay) else given
+            case = Case(settings | {"device": name}, net, sent, chosen, links, zero_load, ideal)
+            found[case.key] = case
+    return list(found.values())
+
+
+def _axis(name: str, values: Any) -> list[Any]:
+    if isinstance(values, Iterator) or (isinstance(values, np.ndarray) and values.ndim == 1):
+        values = list(values)
+    if not isinstance(values, list | tuple | range):
+        return [values]
+    limits.within(f"the number of values for {name}", len(values), limits.CURVES)
+    return list(values)
+
+
+def _load(value: Any) -> float:
+    return number("a load, in flits a node a cycle,", value, 0, 1)
+
+
+def _built(
+    spec: Any, options: dict[str, Any], device: str | Device, links: bool
+) -> tuple[Network, Routing, dict[str, Any]]:
+    """The network, its routing, and the settings that describe them."""
+    if isinstance(device, str):
+        hardware = build(network := topology.network(spec, **options))
+        routing = hardware.routing
+    else:
+        hardware, routing = device.hardware, device.routing
+        network = as_built(hardware, spec, options)
+        if links and not hardware.config.counters:
+            raise InputError("the hardware has no counters on its links: build it with --counters")
+    settings = {"network": network.name, "depth": hardware.config.depth, "vcs": routing.vcs}
+    return network, routing, settings | {"routing": routing.name}
+
+
+def _window(warmup: Any, cycles: Any, zero_load: float, burst: float) -> dict[str, int]:
+    """By default, long enough for far nodes and for long bursts."""
+    if cycles is None:
+        cycles = min(max(_CYCLES, int(100 * zero_load * burst**0.5)), limits.SWEEP_CYCLES)
+    cycles = whole_batches(limits.within("cycles", cycles, limits.SWEEP_CYCLES))
+    if warmup is None:
+        warmup = max(cycles // 5, int(3 * zero_load))
+    # Nothing can arrive in the first cycle, and the hardware needs one.
+    warmup = max(1, limits.within("warmup", warmup, limits.SWEEP_CYCLES, least=0))
+    return {"warmup": warmup, "cycles": cycles}

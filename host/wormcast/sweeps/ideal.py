@@ -1,0 +1,51 @@
+"""What follows from the routes alone: a lone packet's latency, and the most load that fits."""
+
+import numpy as np
+
+from wormcast.errors import InputError
+from wormcast.routing import Routing
+from wormcast.routing.wiring import Array
+from wormcast.sweeps.traffic import ANYWHERE, Demand, Traffic
+from wormcast.topology.network import Network
+from wormcast_hdl.latency import EJECT, INJECT
+
+
+def limits_of(network: Network, routing: Routing, traffic: Traffic) -> tuple[float, float]:
+    """The zero-load latency, and the load at which the busiest link or port is always in use."""
+    demand, packets, live = traffic.demand, traffic.packets, list(network.live)
+    links = _link_loads(network, routing, demand)
+    by_packets = links if packets is demand else _link_loads(network, routing, packets)
+    route = by_packets @ routing.wiring.latency / packets.flits.sum()
+    zero_load = INJECT + route + EJECT + traffic.mean_flits - 1
+
+    if routing.adaptive:
+        links = _shared_in_cuts(routing, links)
+    spread, *received = np.bincount(demand.targets + 1, demand.flits, 1 + len(network.endpoints))
+    ports = np.bincount(demand.sources, demand.flits).max(), max(received) + spread / len(live)
+    return round(float(zero_load), 9), round(float(1 / max(links.max(initial=0), *ports)), 9)
+
+
+def _link_loads(network: Network, routing: Routing, demand: Demand) -> Array:
+    """The flits a cycle on each link at a load of 1. Raises `InputError` if a route is missing."""
+    anywhere, number = demand.targets == ANYWHERE, routing.wiring.number
+    loads = np.zeros(len(routing.wiring.links))
+    if anywhere.any():
+        for pair in routing.unreachable()[:1]:
+            routing.path(*pair)
+        loads += routing.loads() * demand.flits[anywhere].sum() / len(network.live) ** 2
+    pairs = [column[~anywhere].tolist() for column in demand]
+    for node in sorted({*pairs[0], *pairs[1]} - set(network.live))[:1]:
+        raise InputError(f"the traffic names node {network.endpoint_names[node]}, which has failed")
+    for source, target, flits in zip(*pairs, strict=True):
+        loads[[number[link[:3]] for link, _ in routing.path(source, target)]] += flits
+    return loads
+
+
+def _shared_in_cuts(routing: Routing, loads: Array) -> Array:
+    """Adaptive routes fix only the load that crosses between two slices of a mesh."""
+    grid, cuts = routing.grid, []
+    assert grid
+    for link in routing.wiring.links:
+        slot = routing.grid_slot(link)
+        cuts.append(grid.coordinates(link.source)[grid.slots[slot][0]] * len(grid.slots) + slot)
+    return np.bincount(cuts, loads)[cuts] / np.bincount(cuts)[cuts] if cuts else loads

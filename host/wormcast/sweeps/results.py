@@ -1,0 +1,61 @@
+"""What a sweep gives."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from wormcast.errors import InputError
+from wormcast.sweeps.figures import Point
+
+
+@dataclass(frozen=True)
+class Curve:
+    """Latency against load, for one choice of every option."""
+
+    #: `network`, `depth`, `vcs`, `routing`, `traffic`, `flits`, `burst`, `seed`, `warmup`, `cycles`
+    #: and `device`.
+    settings: dict[str, Any]
+    points: list[Point]
+    zero_load_latency: float
+    #: The highest load with a mean latency within three times that; `None` if loads were given.
+    saturation: float | None
+    #: The load at which the busiest link or port would always be in use.
+    ideal: float
+
+    def summary(self) -> dict[str, Any]:
+        points = [{k: v for k, v in vars(p).items() if k != "links" or v} for p in self.points]
+        figures = {key: getattr(self, key) for key in ("zero_load_latency", "saturation", "ideal")}
+        return self.settings | figures | {"points": points}
+
+
+@dataclass(frozen=True)
+class Sweep:
+    """A curve for each combination of options. If there is one, the sweep has its attributes."""
+
+    curves: list[Curve]
+
+    @property
+    def curve(self) -> Curve:
+        if len(self.curves) > 1:
+            raise InputError(f"this sweep has {len(self.curves)} curves: look in its `curves`")
+        return self.curves[0]
+
+    @property
+    def points(self) -> list[Point]:
+        return self.curve.points
+
+    @property
+    def zero_load_latency(self) -> float:
+        return self.curve.zero_load_latency
+
+    @property
+    def saturation(self) -> float | None:
+        return self.curve.saturation
+
+    @property
+    def ideal(self) -> float:
+        return self.curve.ideal
+
+    def summary(self) -> dict[str, Any]:
+        """The keys of `wormcast sweep --json`."""
+        curves = [curve.summary() for curve in self.curves]
+        return curves[0] if len(curves) == 1 else {"curves": curves}

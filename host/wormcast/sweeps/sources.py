@@ -1,0 +1,153 @@
+"""From traffic at some load to the rows of each source's table."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from wormcast import limits
+from wormcast.devices.base import Span
+from wormcast.errors import InputError
+from wormcast.hardware import Hardware, power_of_two
+from wormcast.routing.wiring import Array
+from wormcast.schedule.image import Write
+from wormcast.sweeps.traffic import ANYWHERE, Replay, Synthetic, Traffic
+from wormcast.topology.network import Network
+from wormcast_hdl.codec import Codec, fields
+from wormcast_hdl.flit import address_of
+from wormcast_hdl.params import Config
+from wormcast_hdl.registers import Region
+from wormcast_hdl.traffic import packet_layout, source_layout
+
+#: Where there is room, a table has so many rows for each target, and for each packet of a burst.
+_RESOLUTION = 16
+#: That room, in all tables together.
+_ROOM = 1 << 22
+
+
+def features(network: Network, traffic: Traffic) -> dict[str, Any]:
+    """The fields of `Config` for sources that are just large enough."""
+    if isinstance(traffic, Replay):
+        rows = _least_rows(traffic)
+    else:
+        targets = len(network.live) if network.failed_nodes else 1
+        targets = max(targets, int(np.bincount(traffic.demand.sources).max()))
+        wanted = min(_RESOLUTION * targets, _ROOM // len(network.endpoints))
+        rows = max(wanted, _least_rows(traffic))
+    rows = power_of_two(rows, Config.traffic_rows)
+    limits.within("the rows of the sources' tables", rows * len(network.endpoints), limits.WORDS)
+    return {"traffic": True, "traffic_rows": rows, "traffic_flits": max(4, traffic.longest)}
+
+
+def require_fit(config: Config, traffic: Traffic) -> None:
+    if not config.traffic:
+        raise InputError("the hardware has no traffic sources: build it with --traffic")
+    for what, needed, there in (
+        ("flits in a packet", traffic.longest, config.traffic_flits),
+        ("rows in a source's table", _least_rows(traffic), config.traffic_rows),
+    ):
+        if needed > there:
+            raise InputError(f"the traffic needs {needed:,} {what}; the hardware has {there:,}")
+
+
+def _least_rows(traffic: Traffic) -> int:
+    if isinstance(traffic, Replay):
+        return int(np.bincount(traffic.sources).max())
+    return max(int(np.bincount(traffic.demand.sources).max()), int(_RESOLUTION * traffic.burst))
+
+
+def source_span(hardware: Hardware, endpoint: int, region: Region, rows: int = 1) -> Span:
+    """The first rows of a region of an endpoint's source or meter."""
+    (router, seat), config = hardware.seats[endpoint], hardware.config
+    return Span(router, config.port(seat, config.streams), region, 0, rows)
+
+
+def writes(
+    hardware: Hardware, network: Network, traffic: Traffic, load: float, seed: int
+) -> Iterator[Write]:
+    """The tables and the settings. The seed alone decides them."""
+    config, random = hardware.config, np.random.default_rng(seed)
+    senders, replay = traffic.demand.senders, isinstance(traffic, Replay)
+    seeds = 1 + random.choice(2**32 - 1, len(senders), replace=False)
+    if isinstance(traffic, Replay):
+        tables, first = _replayed(config, traffic)
+    else:
+        tables, first = _drawn(config, network, traffic, load, random)
+    pack = Codec(source_layout(config)).pack
+    for endpoint, rows, *values in zip(
+        senders, tables, seeds.tolist(), first.tolist(), strict=True
+    ):
+        settings = pack(seed=values[0], first=values[1], on=1, replay=replay)
+        yield source_span(hardware, endpoint, Region.PACKETS, len(rows)), rows
+        yield source_span(hardware, endpoint, Region.SOURCE), [settings]
+
+
+def _replayed(config: Config, trace: Replay) -> tuple[Any, Array]:
+    final = np.diff(trace.sources, append=-1) != 0
+    gaps, starts = np.diff(trace.cycles, append=0) * ~final, np.flatnonzero(np.roll(final, 1))
+    address = address_of(config, trace.targets)
+    rows = _packed(config, gap=gaps, more=trace.flits - 1, address=address, final=final)
+    return np.split(rows, starts[1:]), trace.cycles[starts]
+
+
+def _drawn(
+    config: Config, network: Network, traffic: Synthetic, load: float, random: np.random.Generator
+) -> tuple[Any, Array]:
+    """Each column of a table is an evenly spaced sample of its distribution, shuffled."""
+    demand, rows, never = traffic.demand, config.traffic_rows, (1 << config.counter_bits) - 1
+    starts = np.flatnonzero(np.diff(demand.sources, prepend=-1))
+    ends = np.append(starts[1:], len(demand.sources))[:, None] - 1
+    rates = np.add.reduceat(demand.flits, starts)[:, None]
+
+    def sample() -> Array:
+        return (np.arange(rows) + random.random(rates.shape)) / rows
+
+    before, spots = demand.flits.cumsum() - demand.flits, random.permuted(sample(), axis=1)
+    spots = before[starts, None] + spots * rates
+    entries = (np.searchsorted(before, spots, "right") - 1).clip(starts[:, None], ends)
+    targets = demand.targets[entries]
+    anywhere = targets == ANYWHERE
+    if network.failed_nodes:
+        # The source's own choice would include the nodes that have failed.
+        place = (spots - before[entries]) / demand.flits[entries] * len(network.live)
+        targets = np.where(anywhere, np.take(network.live, place.astype(int), mode="clip"), targets)
+        anywhere[:] = False
+
+    lengths, shares = map(np.array, zip(*traffic.lengths, strict=True))
+    flits = random.permuted(lengths[np.searchsorted(shares.cumsum()[:-1], sample())], axis=1)
+    length = flits.mean(axis=1, keepdims=True)
+    mean, offset = length / np.maximum(load * rates, 1e-12), random.random(rates.shape)
+    gaps = _gaps(mean, 1, rows, offset)
+    if traffic.burst > 1:
+        pauses = _gaps(np.maximum(mean - length, 0), traffic.burst, rows, offset)
+        gaps = np.where(mean > length, flits + pauses, gaps)
+    # The first packet comes at a random moment of a gap, as if the source had long been running.
+    clock = gaps.cumsum(axis=1, dtype=float)
+    ahead = clock - np.floor(random.random(rates.shape) * clock[:, -1:]) - 1
+    first = np.where(ahead >= 0, ahead, np.inf).min(axis=1).clip(max=never).astype(np.int64)
+    columns = {"gap": gaps.clip(max=never), "more": flits - 1, "anywhere": anywhere}
+    return _packed(config, address=address_of(config, targets.clip(0)), **columns), first
+
+
+def _gaps(mean: Array, burst: float, rows: int, offset: Array) -> Array:
+    """Whole numbers with each `mean`, longest first: the means of equal slices of a distribution.
+
+    It is geometric from 1. With a `burst`, it is 0 but for one in so many, which is geometric
+    from 0.
+    """
+    bursty = burst > 1
+    scale = mean * burst + bursty
+    top = np.minimum(np.arange(1, rows + 1) / rows * burst, 1)
+    # The integral of the distribution's `top` part, in which no value is below `least`.
+    decay = np.log1p(-1 / np.maximum(scale, 1 + 1e-9))
+    least = np.floor(np.log(top) / decay) + 1
+    total = np.where(scale > 1, top * least + np.exp(least * decay) * scale, top * scale)
+    edges = np.floor((total - top * bursty) * rows / burst + offset)
+    return np.diff(edges, prepend=0).clip(0, 2**62).astype(np.int64)
+
+
+def _packed(config: Config, **columns: Array) -> Array:
+    layout = packet_layout(config)
+    kind = np.uint64 if layout.size <= 64 else object
+    parts = (columns[n].astype(kind) << at for n, at, _ in fields(layout) if n in columns)
+    return np.asarray(sum(parts))
