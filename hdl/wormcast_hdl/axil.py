@@ -1,0 +1,103 @@
+"""An AXI4-Lite port onto rows of any width."""
+
+from typing import Any
+
+from amaranth import Cat, Module, Mux, Signal
+from amaranth.lib import wiring
+from amaranth.lib.wiring import In, Out
+from amaranth.utils import ceil_log2
+
+#: The width of the port's data.
+WORD = 32
+_SLVERR = 0b10
+
+
+def words_in(bits: int) -> int:
+    return max(1, -(-bits // WORD))
+
+
+def row_shift(bits: int) -> int:
+    """Rows of up to so many bits are 2 ** this bytes apart. The lowest word comes first."""
+    return int(ceil_log2(words_in(bits) * WORD // 8))
+
+
+def axil_signature(address_bits: int) -> wiring.Signature:
+    """AXI4-Lite, as its manager sees it."""
+    requests = {
+        "aw": {"addr": address_bits, "prot": 3},
+        "w": {"data": WORD, "strb": WORD // 8},
+        "ar": {"addr": address_bits, "prot": 3},
+    }
+    responses = {"b": {"resp": 2}, "r": {"data": WORD, "resp": 2}}
+    members: dict[str, wiring.Member] = {}
+    for channels, forth, back in ((requests, Out, In), (responses, In, Out)):
+        for channel, payload in channels.items():
+            members |= {channel + name: forth(width) for name, width in payload.items()}
+            members |= {f"{channel}valid": forth(1), f"{channel}ready": back(1)}
+    return wiring.Signature(members)
+
+
+class AxiLite(wiring.Component):
+    """Serves one access at a time, reads and writes in turn. Every AXI output is a register.
+
+    For the `row` that it shows, and whether it is `writing`, its owner says how many `words` there
+    are. An access past them, or a write of less than a word, gets SLVERR and does nothing. Writing
+    a row's last word pulses `write`, with the words before it. Each read pulses `read`, and takes
+    its word from `reply` `latency` edges later. Neither pulses during `stall`.
+    """
+
+    def __init__(self, row_bits: int, bits: int, latency: int) -> None:
+        self._shift, self._latency, words = row_shift(bits), latency, words_in(bits)
+        super().__init__(
+            {
+                "axil": In(axil_signature(row_bits + self._shift)),
+                "row": Out(row_bits),
+                "writing": Out(1),
+                "words": In(range(words + 1)),
+                "stall": In(1),
+                "write": Out(1),
+                "data": Out(words * WORD),
+                "read": Out(1),
+                "reply": In(words * WORD),
+            }
+        )
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        axil, word, whole = self.axil, Signal(self._shift - 2), Signal()
+        occupied, pending, asked = Signal(), Signal(), Signal(self._latency)
+        offered = axil.awvalid & axil.wvalid
+        writes = offered & ~(axil.arvalid & self.writing)
+        takes = ~occupied & (offered | axil.arvalid)
+        m.d.sync += [
+            axil.awready.eq(takes & writes),
+            axil.wready.eq(takes & writes),
+            axil.arready.eq(takes & ~writes),
+            asked.eq(Cat(self.read, asked)),
+        ]
+        with m.If(takes):
+            m.d.sync += [
+                Cat(occupied, pending).eq(-1),
+                self.writing.eq(writes),
+                whole.eq(~writes | axil.wstrb.all()),
+                Cat(word, self.row).eq(Mux(writes, axil.awaddr, axil.araddr)[2:]),
+            ]
+            for number in range(len(self.data) // WORD):
+                with m.If(writes & (axil.awaddr[2 : self._shift] == number)):
+                    m.d.sync += self.data.word_select(number, WORD).eq(axil.wdata)
+
+        allowed = whole & (word < self.words)
+        with m.If(pending & ~self.stall):
+            m.d.sync += pending.eq(0)
+            with m.If(self.writing):
+                m.d.comb += self.write.eq(allowed & (word + 1 == self.words))
+                m.d.sync += [axil.bvalid.eq(1), axil.bresp.eq(Mux(allowed, 0, _SLVERR))]
+            with m.Else():
+                m.d.comb += self.read.eq(allowed)
+                m.d.sync += [axil.rvalid.eq(~allowed), axil.rresp.eq(Mux(allowed, 0, _SLVERR))]
+                m.d.sync += axil.rdata.eq(0)
+        with m.If(asked[-1]):
+            m.d.sync += [axil.rvalid.eq(1), axil.rdata.eq(self.reply.word_select(word, WORD))]
+        with m.If(axil.bvalid & axil.bready | axil.rvalid & axil.rready):
+            m.d.sync += Cat(occupied, axil.bvalid, axil.rvalid).eq(0)
+        return m
