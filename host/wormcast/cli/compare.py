@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 
 import wormcast
-from wormcast.cli import options
+from wormcast.cli import options, reports
 from wormcast.cli.output import print_json, working
 from wormcast.cli.run import print_results, status
 
@@ -13,6 +13,7 @@ def add_arguments(parser: ArgumentParser, argv: Sequence[str]) -> None:
     options.add_network(parser)
     options.add_collective(parser, argv)
     options.add_device(parser)
+    reports.add_report_and_trace(parser)
 
 
 def main(arguments: Namespace) -> int:
@@ -22,6 +23,7 @@ def main(arguments: Namespace) -> int:
             options.collective_from(arguments),
             options.data_from(arguments),
             device=arguments.device,
+            trace=reports.tracing(arguments),
             effort=arguments.effort,
             seed=arguments.seed,
             **options.hardware_from(arguments),
@@ -30,4 +32,6 @@ def main(arguments: Namespace) -> int:
         print_json({"runs": [result.summary() for result in results]})
     else:
         print_results(results)
-    return status(results)
+    outcome = status(results)
+    reports.write_reports(results, arguments)
+    return outcome

@@ -9,7 +9,8 @@ from wormcast.report.shown import Shown, Timed
 
 
 def add_report(parser: ArgumentParser) -> None:
-    parser.add_argument("--report", type=Path, metavar="FILE.html", help="write a page of pictures")
+    text = "write a page of tables and pictures"
+    parser.add_argument("--report", type=Path, default=None, metavar="FILE.html", help=text)
 
 
 def add_report_and_trace(parser: ArgumentParser) -> None:

@@ -8,6 +8,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import wormcast
+from wormcast import devices
+from wormcast.cli import reports
 from wormcast.cli.options import HARDWARE, flag
 from wormcast.cli.output import cell, print_json, print_table, working
 
@@ -72,10 +74,16 @@ def add_arguments(parser: ArgumentParser, argv: Sequence[str]) -> None:
     add("--jobs", type=int, metavar="N", help="processes (default: as many cores as help)")
     add("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")
     add("-o", "--output", type=Path, metavar="FILE", help=".csv or .json to save to, and resume")
+    reports.add_report(parser)
 
 
 def main(arguments: Namespace) -> int:
-    given = {name: value for name, value in vars(arguments).items() if name != "json"}
+    given = {
+        name: value for name, value in vars(arguments).items() if name not in ("json", "report")
+    }
+    # Counting links would measure saved points again, and a board may have no counters.
+    if arguments.report and "output" not in given and not devices.is_board(given.get("device")):
+        given["links"] = True
     with working("sweeping"):
         result = wormcast.sweep(**given)
     if arguments.json:
@@ -86,6 +94,7 @@ def main(arguments: Namespace) -> int:
             _print_curve(curve)
     else:
         _print_grid(result.curves)
+    reports.write_reports(result, arguments)
     return 0
 
 

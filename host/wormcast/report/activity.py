@@ -110,9 +110,8 @@ def place_name(network: Network, endpoint: int, lane: int, link: int) -> str:
         which = f"lane {lane}" if lane >= 0 else f"join input {-1 - lane}"
         return f"node {network.endpoint_names[endpoint]}, {which}"
     source, target, parallel = network.links[link][:3]
-    return f"link {network.nodes[source]} -> {network.nodes[target]}" + f" #{parallel}" * (
-        parallel > 0
-    )
+    which = f" #{parallel}" if parallel else ""
+    return f"link {network.nodes[source]} -> {network.nodes[target]}{which}"
 
 
 @dataclass(frozen=True, eq=False)
@@ -140,7 +139,7 @@ class Activity:
         return cls(kinds[0], kinds[1] if trace else None, cut)
 
     def tracks(self) -> tuple[list[tuple[int, int, int]], dict[str, NDArray[np.int64]]]:
-        """The places in use, links first, and for each kind of span the position of each's place."""
+        """The places in use, links first, and by kind of span the position of the place of each."""
         kinds = {"planned": self.planned, "measured": self.measured}
         keys = {kind: _place_keys(spans) for kind, spans in kinds.items() if spans is not None}
         unique, first = np.unique(np.concatenate(list(keys.values())), return_index=True)

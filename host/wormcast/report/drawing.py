@@ -24,7 +24,7 @@ _STYLES = {
 }
 #: Inches to a unit of the layout, until the picture would be larger than `_LARGEST` inches.
 _SCALE, _LARGEST = 0.7, 22
-_SETTINGS: Any = {
+SETTINGS: Any = {
     "svg.fonttype": "none",
     "svg.hashsalt": "wormcast",
     "text.parse_math": False,
@@ -91,7 +91,7 @@ class _Picture:
         scale = min(_SCALE, _LARGEST / max(width, height))
         #: Typographic points to a unit.
         self.unit = 72 * scale
-        with rc_context(_SETTINGS), warnings.catch_warnings():
+        with rc_context(SETTINGS), warnings.catch_warnings():
             if kind == "svg":
                 # The viewer's fonts draw the text.
                 warnings.filterwarnings("ignore", "Glyph")

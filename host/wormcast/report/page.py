@@ -12,8 +12,10 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from wormcast import limits
 from wormcast.cli.output import cell
 from wormcast.files import replacing
-from wormcast.report import scene
+from wormcast.report import curves, scene
 from wormcast.report.runs import runs_of, table
+from wormcast.sweeps.results import Sweep
+from wormcast.topology.names import first_few
 from wormcast.topology.network import Network
 
 _SCRIPTS = ("spans.js", "canvas.js", "network.js", "chart.js", "page.js")
@@ -30,17 +32,19 @@ def save(subject: Any, path: str | Path) -> None:
 def for_notebook(subject: Any) -> str:
     """The tables as plain HTML, which any viewer shows, and the pictures in a sandboxed frame."""
     content = _content(subject, _NOTEBOOK_LINKS, _NOTEBOOK_SPANS)
-    frame = _page(content, framed=True) if content["data"] else None
+    frame = _page(content, framed=True) if content["kind"] == "runs" and content["data"] else None
     return _templates().get_template("notebook.html").render(content, frame=frame)
 
 
 def _content(subject: Any, most_links: int, most_spans: int) -> dict[str, Any]:
+    if isinstance(subject, Sweep):
+        return _sweep_content(subject, most_links)
     runs = runs_of(subject)
     schedule, result = runs[0]
     network, data = schedule.network, None
     if _links(network) <= most_links:
         scenes = [scene.run_scene(run, most_spans) for run in runs]
-        data = {"network": scene.geometry(network), "scenes": scenes}
+        data = {"networks": [scene.geometry(network)], "scenes": scenes}
     return {
         "kind": "runs",
         "title": f"{schedule.collective} on {network.name}",
@@ -52,6 +56,39 @@ def _content(subject: Any, most_links: int, most_spans: int) -> dict[str, Any]:
         "most_links": most_links,
         "most_spans": most_spans,
         "most_events": limits.TRACED_EVENTS,
+    }
+
+
+def _sweep_content(sweep: Sweep, most_links: int) -> dict[str, Any]:
+    networks: dict[tuple[Any, ...], tuple[int, Network]] = {}
+    scenes, details = [], []
+    for label, curve in zip(curves.labels(sweep.curves), sweep.curves, strict=True):
+        network, point = curve.network, curves.mapped(curve)
+        if point.links and _links(network) <= most_links:
+            shape = network.name, network.nodes, network.links
+            place, _ = networks.setdefault(shape, (len(networks), network))
+            scenes.append(scene.load_scene(point, place))
+        else:
+            scenes.append({"heat": None})
+        details.append(
+            {
+                "label": label,
+                "settings": curve.settings,
+                "table": curves.point_table(curve),
+                "load": point.offered,
+                "counted": bool(point.links),
+            }
+        )
+    names = first_few(list(dict.fromkeys(curve.network.name for curve in sweep.curves)))
+    return {
+        "kind": "sweep",
+        "title": f"sweep of {', '.join(names)}",
+        "device": sweep.curves[0].settings["device"],
+        "table": curves.table(sweep.curves),
+        "plot": curves.plot(sweep.curves),
+        "most_plotted": curves.MOST_PLOTTED,
+        "curves": details,
+        "data": {"networks": [scene.geometry(n) for _, n in networks.values()], "scenes": scenes},
     }
 
 

@@ -11,6 +11,7 @@ from wormcast.report.activity import Activity, Spans, place_name, planned_flits
 from wormcast.report.layout import RADIUS, layout
 from wormcast.report.runs import Run
 from wormcast.schedule.timing import timing
+from wormcast.sweeps.figures import Point
 from wormcast.topology.network import Network
 
 
@@ -45,7 +46,7 @@ def geometry(network: Network) -> dict[str, Any]:
     }
 
 
-def heat(flits: Sequence[int], stalls: Sequence[int], cycles: int) -> dict[str, Any]:
+def _heat(flits: Sequence[int], stalls: Sequence[int], cycles: int) -> dict[str, Any]:
     """The use of each link over so many cycles."""
     return {"flits": list(flits), "stalls": list(stalls), "cycles": max(1, cycles)}
 
@@ -67,12 +68,13 @@ def run_scene(run: Run, most: int) -> dict[str, Any]:
     cycles = max(timing(schedule).cycles, result.measured_cycles if result else 0)
     use = None
     if not result:
-        use = heat(planned_flits(schedule).tolist(), [], cycles)
+        use = _heat(planned_flits(schedule).tolist(), [], cycles)
     elif result.link_flits:
         counts = result.link_flits, result.link_stalls
         flits, stalls = ([count[link] for link in network.links] for count in counts)
-        use = heat(flits, stalls, result.measured_cycles)
+        use = _heat(flits, stalls, result.measured_cycles)
     return {
+        "network": 0,
         "last": cycles if activity.cut is None else max(0, activity.cut - 1),
         "cut": activity.cut,
         "items": [*numbers, "other traffic"],
@@ -85,6 +87,14 @@ def run_scene(run: Run, most: int) -> dict[str, Any]:
         "heat": use,
         **spans,
     }
+
+
+def load_scene(point: Point, network: int) -> dict[str, Any]:
+    """The links' counters at one load of a sweep, on the network at that position in the page."""
+    links = point.links or []
+    flits, stalls = ([link[key] for link in links] for key in ("flits", "stalls"))
+    cycles = next((round(link["flits"] / link["use"]) for link in links if link["flits"]), 1)
+    return {"network": network, "heat": _heat(flits, stalls, cycles)}
 
 
 def _packed(spans: Spans, track: Any, tracks: int, item: Any) -> str:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple
 
 from wormcast.files import replacing
+from wormcast.report.shown import Timed
 
 if TYPE_CHECKING:
     from wormcast.collectives.base import Collective
@@ -75,7 +76,7 @@ class Block(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Schedule:
+class Schedule(Timed):
     """Who sends what, when and along which links, to carry out `task` on `network`."""
 
     format: ClassVar[int] = 1

@@ -1,10 +1,12 @@
 """What a sweep gives."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from wormcast.errors import InputError
+from wormcast.report.shown import Shown
 from wormcast.sweeps.figures import Point
+from wormcast.topology.network import Network
 
 
 @dataclass(frozen=True)
@@ -20,6 +22,7 @@ class Curve:
     saturation: float | None
     #: The load at which the busiest link or port would always be in use.
     ideal: float
+    network: Network = field(compare=False, repr=False)
 
     def summary(self) -> dict[str, Any]:
         points = [{k: v for k, v in vars(p).items() if k != "links" or v} for p in self.points]
@@ -28,7 +31,7 @@ class Curve:
 
 
 @dataclass(frozen=True)
-class Sweep:
+class Sweep(Shown):
     """A curve for each combination of options. If there is one, the sweep has its attributes."""
 
     curves: list[Curve]

@@ -60,4 +60,5 @@ def sweep(
 
 def _curve(case: Case, known: Mapping[float, Point]) -> Curve:
     points = [known[load] for load in case.visited(known)]
-    return Curve(case.settings, points, case.zero_load, case.saturation(known), case.ideal)
+    saturation = case.saturation(known)
+    return Curve(case.settings, points, case.zero_load, saturation, case.ideal, case.network)

@@ -94,9 +94,10 @@ function timeChart(figure, network, scene, planned, measured, choose) {
   function mark(time) {
     marked = time;
     const context = restore(canvas, still);
-    context.fillStyle = context.strokeStyle = INK;
+    [context.fillStyle, context.strokeStyle] = ["white", INK];
     if (time !== null && time >= view.from && time <= view.to) {
-      context.fillRect(xOf(time) - 0.75, TOP, 1.5, height());
+      context.fillRect(xOf(time) - 1.5, TOP, 3, height());
+      context.strokeRect(xOf(time) - 0.25, TOP, 0.5, height());
     }
     return context;
   }

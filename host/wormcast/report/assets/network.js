@@ -141,7 +141,7 @@ function flitView(figure, network, scene, spans) {
     });
     drawing.nodes(context, fills);
     figure.querySelector("figcaption").textContent =
-      `Cycle ${cycle}: ${counted(moving, "flit")} on links, ${stored} stored (dark nodes).`;
+      `Cycle ${cycle}: ${counted(moving, "flit")} on links, ${stored} being stored.`;
   }
 
   onResize(canvas, () => {

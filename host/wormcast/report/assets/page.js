@@ -1,5 +1,5 @@
 // Puts the views together. A scene is unpacked when it is first shown.
-const { network, scenes } = JSON.parse(document.getElementById("data").textContent);
+const { networks, scenes } = JSON.parse(document.getElementById("data").textContent);
 const sections = [...document.querySelectorAll(".scene")];
 const tabs = [...document.querySelectorAll("nav button")];
 // The address may name a cycle, as in `report.html#cycle=12`.
@@ -40,6 +40,7 @@ function player(figure, last, show) {
 }
 
 async function build(section, scene) {
+  const network = networks[scene.network];
   const [flits, heat, chart] = [".flits", ".heat", ".chart"].map((s) => section.querySelector(s));
   if (heat) heatMap(heat, network, scene.heat);
   if (!chart) return;

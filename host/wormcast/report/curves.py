@@ -1,0 +1,101 @@
+"""A sweep's curves, as a table and as a plot."""
+
+from __future__ import annotations
+
+import io
+import warnings
+from base64 import b64encode
+from collections.abc import Sequence
+from math import nan
+from typing import TYPE_CHECKING, Any
+
+from wormcast.report.drawing import SETTINGS
+from wormcast.topology.names import printable
+
+if TYPE_CHECKING:
+    from wormcast.sweeps.figures import Point
+    from wormcast.sweeps.results import Curve
+
+_COLOURS = ("#0b6bcb", "#e0701a", "#1a9560", "#b03f9e", "#d13b4a", "#0e98ab", "#6d55d1", "#a08400")
+_MARKERS = "os^"
+#: The curves that a plot can tell apart.
+MOST_PLOTTED = len(_COLOURS) * len(_MARKERS)
+_POINT_COLUMNS = {
+    "offered": "offered (flits/node/cycle)",
+    "accepted": "accepted (flits/node/cycle)",
+    "latency_mean": "mean latency (cycles)",
+    "latency_ci": "± (95%)",
+    "latency_p99": "p99 (cycles)",
+    "packets": "packets",
+    "saturated": "saturated",
+}
+
+
+def labels(curves: Sequence[Curve]) -> list[str]:
+    """For each curve, the settings that tell it from the others."""
+    keys = [key for key in curves[0].settings if len({c.settings[key] for c in curves}) > 1]
+    keys = [key for key in keys if key not in ("warmup", "cycles")] or ["network"]
+    named = ("network", "traffic", "routing")
+    return [
+        ", ".join(f"{key} " * (key not in named) + str(curve.settings[key]) for key in keys)
+        for curve in curves
+    ]
+
+
+def table(curves: Sequence[Curve]) -> tuple[list[str], list[list[Any]]]:
+    loads = [f"{what} (flits/node/cycle)" for what in ("saturation", "bound")]
+    rows = [
+        [label, curve.zero_load_latency, curve.saturation, curve.ideal]
+        for label, curve in zip(labels(curves), curves, strict=True)
+    ]
+    return ["curve", "zero-load latency (cycles)", *loads], rows
+
+
+def point_table(curve: Curve) -> tuple[list[str], list[list[Any]]]:
+    rows = [[getattr(point, key) for key in _POINT_COLUMNS] for point in curve.points]
+    return list(_POINT_COLUMNS.values()), rows
+
+
+def mapped(curve: Curve) -> Point:
+    """The point for a heat map: the highest load that is not saturated, or else the lowest."""
+    return next((p for p in reversed(curve.points) if not p.saturated), curve.points[0])
+
+
+def plot(curves: Sequence[Curve]) -> str:
+    """Latency and accepted load against offered load, as the `data:` address of an SVG image."""
+    from matplotlib import rc_context
+    from matplotlib.figure import Figure
+
+    shown = list(zip(labels(curves), curves, strict=True))[:MOST_PLOTTED]
+    plain: Any = {"axes.spines.top": False, "axes.spines.right": False, "axes.grid": True}
+    with rc_context(SETTINGS | plain | {"grid.color": "#edf0f4"}), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph")
+        figure = Figure(figsize=(11, 4.2 + 0.08 * len(shown)), layout="constrained")
+        latency, accepted = figure.subplots(1, 2, width_ratios=[3, 2], sharex=True)
+        lines = [_draw(latency, accepted, curve, index) for index, (_, curve) in enumerate(shown)]
+        # Beyond saturation, latency grows with the length of the run, and would flatten the rest.
+        highest = [max(4 * c.zero_load_latency, c.points[0].latency_mean or 0) for _, c in shown]
+        latency.set(ylabel="mean latency (cycles)", xlim=(0, None), ylim=(0, 1.05 * max(highest)))
+        accepted.set(ylabel="accepted load (flits/node/cycle)", ylim=(0, None))
+        for axes in (latency, accepted):
+            axes.set_xlabel("offered load (flits/node/cycle)")
+        names = [printable(label) for label, _ in shown]
+        figure.legend(lines, names, loc="outside upper left", ncols=3, frameon=False)
+        figure.savefig(file := io.BytesIO(), format="svg", metadata={"Date": None})
+    return "data:image/svg+xml;base64," + b64encode(file.getvalue()).decode()
+
+
+def _draw(latency: Any, accepted: Any, curve: Curve, index: int) -> Any:
+    """One curve with its confidence intervals, and its bounds as dashes."""
+
+    def column(key: str) -> list[float]:
+        return [nan if (value := getattr(p, key)) is None else value for p in curve.points]
+
+    marker, colour = divmod(index, len(_COLOURS))
+    looks = {"color": _COLOURS[colour], "marker": _MARKERS[marker], "ms": 4, "capsize": 2.5}
+    dashes = {"color": _COLOURS[colour], "linestyle": "--", "linewidth": 1}
+    offered, ideal, least = column("offered"), curve.ideal, curve.zero_load_latency
+    latency.plot([0, ideal, ideal], [least, least, 1000 * least], **dashes)
+    accepted.plot([0, ideal, ideal], [0, ideal, 0], **dashes)
+    accepted.errorbar(offered, column("accepted"), column("accepted_ci"), **looks)
+    return latency.errorbar(offered, column("latency_mean"), column("latency_ci"), **looks)
