@@ -7,9 +7,11 @@ from amaranth import C, Cat, ClockSignal, Instance, Module, ResetSignal, Shape, 
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
+from wormcast_hdl.control import Control, cfg_signature
+from wormcast_hdl.core import core_members
 from wormcast_hdl.crossing import Crossing, add_clock, clock_members
 from wormcast_hdl.floorplan import floorplan, part, part_signature
-from wormcast_hdl.params import Config, Kind, Params
+from wormcast_hdl.params import Kind, Params
 from wormcast_hdl.ports import StreamPort, stream_ports
 from wormcast_hdl.registers import bus_signature
 from wormcast_hdl.tile import any_of
@@ -23,27 +25,38 @@ def leaves(component: wiring.Component) -> dict[str, tuple[wiring.Member, Value]
     }
 
 
+def noc_signature(params: Params) -> wiring.Signature:
+    config = params.config
+    members = clock_members(params)
+    members |= {p.name: (In if p.inward else Out)(p.signature) for p in stream_ports(params)}
+    if config.hosted and config.axi:
+        members["cfg_axil"] = In(cfg_signature(config))
+        for name, member in core_members(config).items() if config.sequencer else ():
+            members |= {name.format(endpoint): member for endpoint in range(config.endpoints)}
+    elif config.hosted:
+        members["bus"] = In(bus_signature(config))
+        members |= {"start": In(1), "done": Out(1)} if config.sequencer else {}
+    return wiring.Signature(members)
+
+
 class Noc(wiring.Component):
     """The tiles and their links, with each endpoint's streams `s<i>_axis` and `m<i>_axis`.
 
     A hosted network has the register `bus`. With sequencers it has `start`, to pulse while `done`.
+    With `Config.axi`, `cfg_axil` and each endpoint's `core_members` take their place.
     Given `modules`, each part is an instance of the Verilog module named there for its kind.
     """
 
     def __init__(self, params: Params, modules: Mapping[Kind | None, str] | None = None) -> None:
-        self._params, self._modules, config = params, modules, params.config
-        members = clock_members(params)
-        members |= {p.name: (In if p.inward else Out)(p.signature) for p in stream_ports(params)}
-        if config.hosted:
-            members["bus"] = In(bus_signature(config))
-        if config.sequencer:
-            members |= {"start": In(1), "done": Out(1)}
-        super().__init__(members)
+        self._params, self._modules = params, modules
+        super().__init__(noc_signature(params))
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         params, config, plan = self._params, self._params.config, floorplan(self._params)
-        ports = {kind: _ports(config, kind) for kind in dict.fromkeys(plan.parts)}
+        ports = {
+            kind: flat_ports(part_signature(config, kind)) for kind in dict.fromkeys(plan.parts)
+        }
         names = [f"{'node' if kind else 'stage'}{i}" for i, kind in enumerate(plan.parts)]
         #: What each port of each part is joined to.
         nets: list[dict[str, Value]] = [{} for _ in plan.parts]
@@ -71,16 +84,25 @@ class Noc(wiring.Component):
                 for port, (flow, width) in ports[plan.parts[router]].items():
                     if port.startswith(prefixes) and port not in nets[router]:
                         nets[router][port] = C(0, width) if flow == "i" else net(router, port)
-        routers = range(config.routers)
+        routers, host = range(config.routers), self
+        if config.hosted and config.axi:
+            m.submodules.control = host = Control(params)
+            wiring.connect(m, wiring.flipped(self.cfg_axil), host.axil)
         if config.hosted:
             for name in ("tile", "address", "write", "data", "read"):
                 for router in routers:
-                    nets[router][f"bus__{name}"] = Value.cast(getattr(self.bus, name))
-            m.d.comb += self.bus.reply.eq(any_of([net(r, "bus__reply") for r in routers]))
+                    nets[router][f"bus__{name}"] = Value.cast(getattr(host.bus, name))
+            m.d.comb += host.bus.reply.eq(any_of([net(r, "bus__reply") for r in routers]))
         if config.sequencer:
             for router in routers:
-                nets[router]["start"] = self.start
-            m.d.comb += self.done.eq(Cat(net(router, "done") for router in routers).all())
+                nets[router]["start"] = host.start
+            m.d.comb += host.done.eq(Cat(net(router, "done") for router in routers).all())
+        if config.sequencer and config.axi:
+            for router in routers:
+                nets[router]["enabled"] = host.enabled
+            m.d.comb += host.willing.eq(Cat(net(router, "willing") for router in routers).all())
+            for endpoint, (router, seat) in enumerate(params.endpoints):
+                nets[router] |= self._core(endpoint, seat)
 
         for name, kind, joined in zip(names, plan.parts, nets, strict=True):
             if self._modules:
@@ -98,6 +120,17 @@ class Noc(wiring.Component):
                 m.d.comb += value.eq(joined[port]) if inward else joined[port].eq(value)
         return m
 
+    def _core(self, endpoint: int, seat: int) -> dict[str, Value]:
+        """An endpoint's `core_members`, by the names that its tile gives them."""
+        ports = {}
+        for name, member in core_members(self._params.config).items():
+            own, there = getattr(self, name.format(endpoint)), name.format(seat)
+            if member.is_port:
+                ports[there] = own
+            else:
+                ports |= {f"{there}__{n}": getattr(own, n) for n in member.signature.members}
+        return ports
+
     def _inside(self, m: Module, stream: StreamPort) -> Any:
         """A stream as the tiles have it, on the network's clock."""
         axis = getattr(self, stream.name)
@@ -110,10 +143,10 @@ class Noc(wiring.Component):
         return inner
 
 
-def _ports(config: Config, kind: Kind | None) -> dict[str, tuple[str, int]]:
-    """The direction, `i` or `o`, and the width of each port of a part."""
+def flat_ports(signature: wiring.Signature) -> dict[str, tuple[str, int]]:
+    """The direction, `i` or `o`, and the width of each port, by its path."""
     return {
         "__".join(path): ("i" if member.flow == In else "o", Shape.cast(member.shape).width)
-        for path, member in part_signature(config, kind).members.flatten()
+        for path, member in signature.members.flatten()
         if member.is_port
     }

@@ -66,7 +66,7 @@ def convert(components: dict[str, wiring.Component], copies: dict[str, int]) -> 
         script.append(f"read_rtlil <<rtlil\n{netlist}\nrtlil")
         rams.update({ram: n * copies.get(name, 1) for ram, n in platform.used.items()})
     # With multiplexers for processes, no simulator waits for an input to change before it starts.
-    script += ["proc -norom -noopt", "write_verilog -noattr"]
+    script += ["proc -norom -noopt", "write_verilog -noparallelcase -noattr"]
     text: str = _BuiltinYosys.run(["-q", "-"], "\n".join(script), ignore_warnings=True)
     # A field of no bits is declared and cleared, and never read.
     text = re.sub(r"(?m)^ *(wire \[-1:0\] .*|assign .* = \{0\{1'b0\}\};)\n", "", text)

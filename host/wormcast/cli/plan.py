@@ -1,30 +1,68 @@
 """`wormcast plan`"""
 
+from __future__ import annotations
+
 from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from wormcast.cli import options
+import wormcast
+from wormcast.cli import options, reports
 from wormcast.cli.output import print_facts, working
+from wormcast.errors import InputError
+
+if TYPE_CHECKING:
+    from wormcast.schedule.model import Schedule
 
 
 def add_arguments(parser: ArgumentParser, argv: Sequence[str]) -> None:
     options.add_network(parser)
-    options.add_collective(parser, argv)
+    options.add_collective(parser, argv, optional=True)
     options.add_algorithm(parser)
     parser.add_argument("-o", "--output", type=Path, metavar="FILE.json", help="save the schedule")
+    reports.add_report_and_trace(parser)
+    group = parser.add_argument_group("for exported Verilog")
+    group.add_argument(
+        "--export",
+        type=Path,
+        metavar="FILE.json",
+        help="plan for this export's sequencers, and write memory files and a C header",
+    )
+    group.add_argument(
+        "--image", type=Path, metavar="DIR/NAME", help="default: COLLECTIVE, beside the export"
+    )
 
 
 def main(arguments: Namespace) -> int:
+    if arguments.image and not arguments.export:
+        raise InputError("an image is for one export: name its .json file with --export")
     with working("planning"):
-        schedule = options.schedule_from(arguments)
+        schedule, files = (
+            _for_export(arguments) if arguments.export else (options.schedule_from(arguments), [])
+        )
     if arguments.output:
         schedule.save(arguments.output)
+    reports.write_reports(schedule, arguments)
     if arguments.json:
         print(schedule.to_json())
         return 0
     print(f"{schedule.collective} on {schedule.network.name}: {schedule.verdict}")
     keys = ("algorithm", "model", "ports", "bound_steps", "steps")
     facts = {key: getattr(schedule, key) for key in keys} | {"transfers": len(schedule.transfers)}
-    print_facts(facts | schedule.task.facts(schedule))
+    print_facts(facts | schedule.task.facts(schedule) | ({"files": files} if files else {}))
     return 0
+
+
+def _for_export(arguments: Namespace) -> tuple[Schedule, list[Path]]:
+    design = wormcast.Design.load(arguments.export)
+    if arguments.collective:
+        if given := options.hardware_from(arguments):
+            raise InputError(f"an export has its own {options.flag(min(given))}: leave it out")
+        design.require_network(wormcast.network(arguments.network))
+        task = options.collective_from(arguments)
+        schedule = design.plan(task, algorithm=arguments.algorithm, effort=arguments.effort)
+    else:
+        schedule = options.schedule_from(arguments)
+    prefix = arguments.image or arguments.export.with_name(schedule.collective)
+    return schedule, design.image(schedule).write(prefix)

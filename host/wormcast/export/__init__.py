@@ -1,0 +1,87 @@
+"""A network for someone else's design: as Verilog with all that goes with it, or as a component."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from wormcast.errors import InputError
+from wormcast.export.datasheet import datasheet
+from wormcast.export.design import Design
+from wormcast.export.firmware import image_files
+from wormcast.export.folder import write_all
+from wormcast.export.header import header
+from wormcast.export.instance import core_file, template
+from wormcast.export.testbench import testbench
+from wormcast.schedule.model import Schedule
+from wormcast_hdl.component import StreamNoc
+from wormcast_hdl.crossing import constraints, sdc_constraints
+from wormcast_hdl.verilog import network_modules, router_verilog
+
+__all__ = ["Design", "component", "verilog"]
+
+
+def verilog(
+    network: Any,
+    folder: str | Path,
+    *,
+    router: int | str | None = None,
+    schedules: Mapping[str, Schedule] | None = None,
+    **options: Any,
+) -> Path:
+    """Write `folder/name.v` and the files that go with it, or only that file for one `router`.
+
+    `options` are those of `Design.of`. The sequencers are sized for the `schedules`, whose images
+    are written under their names.
+    """
+    schedules = _named(schedules)
+    design = Design.of(network, schedules=list(schedules.values()), **options)
+    if router is not None:
+        return write_all(folder, {f"{design.name}.v": _router(design, router)})[0]
+    images: dict[str, str] = {}
+    for name, schedule in schedules.items():
+        images |= image_files(design.image(schedule), name)
+    return write_all(folder, _files(design) | images)[0]
+
+
+def component(
+    network: Any, *, schedules: Mapping[str, Schedule] | None = None, **options: Any
+) -> StreamNoc:
+    """The network as an Amaranth component, with the options of `verilog`. It has a `design`."""
+    design = Design.of(network, schedules=list(_named(schedules).values()), **options)
+    noc = StreamNoc(design.hardware.params)
+    noc.design = design
+    return noc
+
+
+def _named(schedules: Mapping[str, Schedule] | None) -> Mapping[str, Schedule]:
+    if schedules and not isinstance(schedules, Mapping):
+        raise InputError("give each schedule a name, as in schedules={'total': schedule}")
+    return schedules or {}
+
+
+def _files(design: Design) -> dict[str, str]:
+    name, hardware = design.name, design.hardware
+    params = hardware.params
+    text, rams = network_modules(params, name)
+    files = {
+        f"{name}.v": text,
+        f"{name}.md": datasheet(hardware, name, rams),
+        f"{name}_instance.vh": template(params, name),
+        f"{name}_tb.v": testbench(hardware, name),
+    }
+    if hardware.config.hosted:
+        files |= {f"{name}.h": header(hardware, name), f"{name}.json": design.to_json()}
+    if hardware.config.clocks:
+        files[f"{name}.xdc"] = constraints(params, name)
+        files[f"{name}.sdc"] = sdc_constraints(params, name)
+    return files | {f"{name}.core": core_file(name, files)}
+
+
+def _router(design: Design, router: int | str) -> str:
+    params = design.hardware.params
+    if params.config.clocks:
+        raise InputError("clock crossings are not part of a router: leave out --clocks or --router")
+    # The AXI4-Lite ports and the start of collectives belong to the whole network.
+    params = replace(params, config=replace(params.config, axi=False))
+    return router_verilog(params, design.network.router(router), design.name)

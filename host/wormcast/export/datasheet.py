@@ -1,0 +1,224 @@
+"""An export's data sheet, in Markdown."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+from amaranth.lib import data
+
+from wormcast.export.header import leaf_fields
+from wormcast.export.instance import top_ports
+from wormcast.streams.design import StreamHardware
+from wormcast.topology.names import printable
+from wormcast_hdl.axil import row_shift, words_in
+from wormcast_hdl.control import CONTROL, MEETING, SCHEDULE, cfg_layout, key_of
+from wormcast_hdl.core import STATUS, memory_base, memory_layout
+from wormcast_hdl.crossing import RESET_CYCLES
+from wormcast_hdl.latency import EJECT, INJECT
+from wormcast_hdl.ram import Ram
+from wormcast_hdl.registers import register_map
+
+
+def datasheet(hardware: StreamHardware, name: str, rams: Mapping[Ram, int]) -> str:
+    config = hardware.config
+    parts = [*_summary(hardware, name), *_ports(hardware), *_latency(hardware), *_proof(hardware)]
+    parts += _nodes(hardware)
+    if config.sequencer:
+        parts += _collectives(hardware)
+    if config.hosted:
+        parts += _registers(hardware, name)
+    return "\n\n".join([*parts, *_rams(name, rams)]) + "\n"
+
+
+def _text(given: str) -> str:
+    """A user's name, as plain text."""
+    return re.sub(r"[\\`*_\[\]<>|&#!~$]", r"\\\g<0>", printable(given))
+
+
+def _table(header: str, rows: Iterable[Sequence[Any]]) -> str:
+    titles = header.split("|")
+    lines = (titles, ["---"] * len(titles), *rows)
+    return "\n".join(f"| {' | '.join(map(str, line))} |" for line in lines)
+
+
+def _bits(layout: data.Layout | int) -> str:
+    spans = (
+        f"`{name}` {f'{lowest + bits - 1}:' * (bits > 1)}{lowest}"
+        for name, lowest, bits in leaf_fields(layout)
+    )
+    return ", ".join(spans) or f"{layout} bits"
+
+
+def _summary(hardware: StreamHardware, name: str) -> Iterator[str]:
+    network, config = hardware.network, hardware.config
+    yield f"# {_text(name)}"
+    facts = {
+        "Network": _text(network.name),
+        "Nodes, routers, one-way links": (
+            f"{config.endpoints}, {config.routers}, {len(network.links)}"
+        ),
+        "Routing": _text(hardware.routing.name),
+        "Bits of data in a beat": config.width,
+        "VCs on a link, and flits of buffer for each": f"{config.vcs}, {config.depth}",
+        "Message classes": config.classes,
+    }
+    yield _table("Property|Value", facts.items())
+
+
+def _ports(hardware: StreamHardware) -> Iterator[str]:
+    config = hardware.config
+    yield "## Ports"
+    edges = f"{RESET_CYCLES} cycles of the slowest clock" if config.clocks else "one edge of `clk`"
+    yield (
+        f"`rst` is synchronous and active high. Hold it for {edges}: nothing has an initial value. "
+        "`<i>` is a node's number. The streams are AXI4-Stream."
+    )
+    if config.clocks:
+        yield "A node's streams are on `clk<i>`, with the reset `rst<i>`. All else is on `clk`."
+    kinds = {
+        port if "_circuit" in port else re.sub(r"^([a-z]+)\d+", r"\1<i>", port): shape
+        for port, shape in top_ports(hardware.params).items()
+    }
+    yield _table("Port|Direction|Bits", ((f"`{port}`", *shape) for port, shape in kinds.items()))
+    order = "in order for each sender and TDEST"
+    if hardware.routing.adaptive:
+        order = "but they may overtake each other, as the routing is adaptive"
+    yield (
+        f"A packet goes where its first TDEST says. Packets arrive whole, never interleaved,"
+        f" {order}. One whose TDEST names nothing is dropped."
+    )
+
+
+def _latency(hardware: StreamHardware) -> Iterator[str]:
+    config, fixed = hardware.config, INJECT + EJECT
+    yield "## Latency"
+    yield (
+        f"On an idle network a beat leaves `{fixed} + L` cycles after it enters, where `L` is the"
+        " sum of the latencies of the links on its path (`wormcast route` prints the path). The"
+        f" longest is {config.longest_link}. Each port and link carries a beat a cycle."
+    )
+    if config.packet_buffer:
+        yield f"A packet of up to {config.packet_buffer} beats enters only after its last beat."
+    if config.clocks:
+        yield "Each clock crossing adds an edge of the clock before it, and two of the one after."
+    if config.groups:
+        yield "A packet for a group first waits for the token."
+    if hardware.circuits:
+        rows = (
+            (number, circuit.source, circuit.target, fixed + sum(link.latency for link in links))
+            for number, (circuit, links) in enumerate(hardware.circuits.items())
+        )
+        yield _table("Circuit|From|To|Cycles, under any load", rows)
+
+
+def _proof(hardware: StreamHardware) -> Iterator[str]:
+    network, routing = hardware.network, hardware.routing
+    yield "## Deadlock"
+    yield (
+        "Proven free of deadlock: the channels that can wait for each other form no cycle. The"
+        " proof assumes that every receiver accepts in the end, and that every sender finishes the"
+        " packet that it has begun. A receiver that waits to send a reply before it accepts breaks"
+        " that assumption, unless the reply is in another message class."
+    )
+    if network.failed_nodes or network.failed_links:
+        lost = f"{len(network.failed_nodes)} routers and {len(network.failed_links)} one-way links"
+        yield f"It is built without {lost}."
+    if pairs := len(routing.unreachable()):
+        yield f"{pairs:,} pairs of working nodes have no route: `wormcast check` lists them."
+
+
+def _nodes(hardware: StreamHardware) -> Iterator[str]:
+    network, config, live = hardware.network, hardware.config, set(hardware.network.live)
+    yield "## Destinations"
+    rows: list[Sequence[Any]] = [
+        (number, f"node {_text(name)}{' (failed)' * (number not in live)}", *seat)
+        for number, (name, seat) in enumerate(
+            zip(network.endpoint_names, hardware.seats, strict=True)
+        )
+    ]
+    groups = [f"group of {', '.join(map(str, group))}" for group in network.options.groups]
+    groups = groups or ["group, loaded at run time"] * config.groups
+    rows += ((number, group, "", "") for number, group in enumerate(groups, config.endpoints))
+    yield _table("TDEST|Names|Tile|Seat", rows)
+
+
+def _collectives(hardware: StreamHardware) -> Iterator[str]:
+    config, size = hardware.config, hardware.config.sequencer
+    assert size
+    yield "## Collectives"
+    facts = {
+        "Lanes at a node, at most": size.lanes,
+        "Words, and instructions, in a lane": f"{size.words}, {size.instructions}",
+        "Labels on a link": config.labels,
+        "Passes through a program": size.repeats,
+        "Lanes combine words": "yes" if size.combine else "no",
+        "Streams that a router joins": config.join,
+        "A VC that streams cannot delay": "yes" if config.circuits else "no",
+    }
+    yield _table("Size|Value", facts.items())
+    yield (
+        "Load a schedule through `cfg_axil`. While `done<i>` is high, the node's memory is its"
+        " core's: it writes its input, pulses `start<i>`, waits for `done<i>` and reads its result."
+        f" The collective begins {MEETING} cycles after the last member's start. `mem<i>` reads"
+        f" in one cycle, and its address is {_bits(memory_layout(config))}. `s<i>_axil` does the"
+        " same for a processor:"
+    )
+    memory = f"{memory_base(config):#x} + {1 << row_shift(config.width)} * address"
+    rows = [("0", "STATUS", _bits(STATUS)), (f"`{memory}`", "memory", _bits(config.width))]
+    yield _table("Byte address|Register|Fields", rows)
+
+
+def _registers(hardware: StreamHardware, name: str) -> Iterator[str]:
+    config = hardware.config
+    yield "## Registers"
+    yield (
+        f"`cfg_axil` is AXI4-Lite, and `{name}.h` has this map for C. Address 0 is CONTROL:"
+        f" {_bits(CONTROL)}. The key is {key_of(hardware.params):#x}. The address of any other row"
+        f" is {_bits(cfg_layout(config))}, with `rows` set. A row of several words is written"
+        " lowest first, and takes effect with its last. An access that is not allowed gets SLVERR."
+    )
+    rows = (
+        (
+            f"{region.value} {region.name}",
+            rows.depth,
+            words_in(rows.bits),
+            rows.access + ", while `loading`" * (region in SCHEDULE),
+            rows.meaning,
+            _bits(rows.layout),
+        )
+        for region, rows in sorted(register_map(config).items())
+    )
+    yield _table("Region|Rows|Words|Access|Meaning|Fields", rows)
+    yield (
+        f"Lane `k` of an endpoint is port `{config.slots} + {config.lanes} * seat + k` of its tile."
+        + f" Its sequencer begins at lane {config.first_sequencer_lane}." * bool(config.sequencer)
+        + " The links are these ports:"
+    )
+    links = (
+        (c.source, c.source_slot, c.target, c.target_slot) for c in hardware.params.connections
+    )
+    yield _table("From tile|Port|To tile|Port", links)
+
+
+def _rams(name: str, rams: Mapping[Ram, int]) -> Iterator[str]:
+    yield "## RAMs"
+    if not rams:
+        yield "There are none."
+        return
+    yield (
+        "Each has a write port (`wclk`, `wen`, `waddr`, `wdata`) and a read port (`raddr`, `rdata`,"
+        " and if it is clocked `rclk` and `ren`). A clocked read holds its word while `ren` is low,"
+        " and may give anything for a row that is written at the same time. To replace one, define"
+        " the macro `<module>_external` and supply a module of that name."
+    )
+    rows = (
+        (
+            f"`{ram.module(name)}`",
+            ram.rows,
+            ram.bits,
+            "clocked" if ram.clocked else "at once",
+            count,
+        )
+        for ram, count in sorted(rams.items())
+    )
+    yield _table("Module|Rows|Bits|Read|Instances", rows)

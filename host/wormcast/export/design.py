@@ -1,0 +1,138 @@
+"""An exported network, and the file from which it is known again."""
+
+import operator
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from wormcast import planner, topology
+from wormcast.collectives.base import Collective
+from wormcast.errors import InputError
+from wormcast.export.image import Image, group_image, schedule_image
+from wormcast.export.names import module_name
+from wormcast.export.sequencers import SequencerOptions, fit
+from wormcast.rows import read_text
+from wormcast.schedule.model import Schedule
+from wormcast.streams import StreamOptions
+from wormcast.streams.design import StreamHardware, stream_hardware
+from wormcast.topology.network import Network, Nodes
+from wormcast.topology.saved import SavedNetwork
+from wormcast_hdl.axil import WORD
+from wormcast_hdl.control import cfg_layout, key_of
+
+
+class _Saved(msgspec.Struct, forbid_unknown_fields=True):
+    name: str
+    key: int
+    network: SavedNetwork
+    tid: bool
+    streams: StreamOptions
+    sequencers: SequencerOptions | None
+
+
+@dataclass(frozen=True, eq=False)
+class Design:
+    """All that was chosen for an export. It makes the images that the hardware can load."""
+
+    name: str
+    network: Network
+    tid: bool
+    streams: StreamOptions
+    sequencers: SequencerOptions | None
+
+    @classmethod
+    def of(
+        cls,
+        network: Any,
+        *,
+        name: str = "wormcast_noc",
+        tid: bool = True,
+        collectives: bool = False,
+        schedules: Sequence[Schedule] = (),
+        **options: Any,
+    ) -> "Design":
+        """`options` are those of `network`, `StreamOptions` and `SequencerOptions`."""
+        name = module_name(name)
+        streams, sizes = StreamOptions.take(options), SequencerOptions.take(options)
+        network = topology.network(network, **options)
+        if collectives or schedules:
+            return cls(name, network, bool(tid), streams, sizes.settled(network, schedules))
+        for option, value in vars(sizes).items():
+            if value is not None:
+                raise InputError(f"{option} is an option of the sequencers: add --collectives")
+        return cls(name, network, bool(tid), streams, None)
+
+    @cached_property
+    def hardware(self) -> StreamHardware:
+        features = self.sequencers.features() if self.sequencers else {}
+        hardware = stream_hardware(self.network, self.streams, tid=self.tid, axi=True, **features)
+        if hardware.config.hosted and (bits := cfg_layout(hardware.config).size) > WORD:
+            raise InputError(
+                f"the registers would need {bits} address bits, and {WORD} is the limit:"
+                " choose smaller RAMs or fewer lanes"
+            )
+        return hardware
+
+    def require_network(self, network: Network) -> None:
+        """Refuse any other network. Faults and options do not count."""
+        own = self.network
+        if network.endpoints != own.endpoints or network.whole().links != own.whole().links:
+            other = "another " * (network.name == own.name)
+            raise InputError(f"{self.name} is {other}{own.name}, not {network.name}")
+
+    def plan(
+        self, collective: Collective | str, *, algorithm: str | None = None, effort: int = 1
+    ) -> Schedule:
+        """The first algorithm's schedule that the sequencers have room for, or the one named."""
+        lanes = self._sequenced.ports
+        options = replace(self.network.options, ports=None if lanes == "all" else lanes, groups=())
+        network, refusals = replace(self.network, options=options), []
+        names = [algorithm] if algorithm else planner.algorithms(network, collective, effort=effort)
+        for name in names:
+            schedule = planner.plan(network, collective, algorithm=name, effort=effort)
+            try:
+                fit(schedule, self.hardware)
+            except InputError as error:
+                refusals.append(f"{name}: {error}")
+            else:
+                return schedule
+        raise InputError("\n  ".join([f"no schedule fits {self.name}", *refusals]))
+
+    def image(self, schedule: Schedule) -> Image:
+        """What loads a schedule, and where each node's words are."""
+        return schedule_image(self.name, self.hardware, fit(schedule, self._sequenced))
+
+    def groups(self, groups: Iterable[Nodes]) -> Image:
+        """What makes these the multicast groups."""
+        return group_image(self.name, self.hardware, groups)
+
+    def to_json(self) -> str:
+        ends = [(circuit.source, circuit.target) for circuit in self.hardware.circuits]
+        key, network = key_of(self.hardware.params), SavedNetwork.of(self.network)
+        streams = replace(self.streams, circuits=ends)
+        saved = _Saved(self.name, key, network, self.tid, streams, self.sequencers)
+        return msgspec.json.encode(saved, enc_hook=operator.index).decode() + "\n"
+
+    @classmethod
+    def load(cls, path: str | Path) -> "Design":
+        """The design in an export's `.json` file, if this version would build the same hardware."""
+        try:
+            saved = msgspec.json.decode(read_text(Path(path)), type=_Saved, strict=False)
+        except msgspec.DecodeError as error:
+            raise InputError(f"{path} is not the .json file of an export: {error}") from None
+        network = saved.network.restore()
+        sequencers = saved.sequencers and saved.sequencers.settled(network, ())
+        design = cls(module_name(saved.name), network, saved.tid, saved.streams, sequencers)
+        if not design.hardware.config.hosted or key_of(design.hardware.params) != saved.key:
+            raise InputError(f"{path} was edited, or is from another version: export it again")
+        return design
+
+    @property
+    def _sequenced(self) -> StreamHardware:
+        if self.sequencers is None:
+            raise InputError(f"{self.name} has no sequencers: export it with --collectives")
+        return self.hardware

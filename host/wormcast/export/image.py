@@ -1,0 +1,136 @@
+"""A schedule or a set of groups as writes to an export's `cfg_axil` port."""
+
+import zlib
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import NamedTuple
+
+from wormcast.devices.base import Span
+from wormcast.export.firmware import image_files
+from wormcast.export.folder import write_all
+from wormcast.hardware import Hardware
+from wormcast.schedule import image
+from wormcast.schedule.compiler import Compiled, Instruction, Program
+from wormcast.streams.host import group_writes
+from wormcast.topology.network import Nodes
+from wormcast_hdl.axil import WORD, words_in
+from wormcast_hdl.codec import Codec
+from wormcast_hdl.control import CONTROL, cfg_layout, key_of
+from wormcast_hdl.core import ROLE, memory_layout
+from wormcast_hdl.params import Config
+from wormcast_hdl.program import Op
+from wormcast_hdl.registers import Region, register_map
+
+
+class Place(NamedTuple):
+    """So many `words` of a node's input or result, from `offset` on, lie from `address` on in its
+    memory. An input that several lanes send has a place in each."""
+
+    node: int
+    offset: int
+    address: int
+    words: int
+
+
+@dataclass(frozen=True)
+class Image:
+    #: The top module that it is for, and its key.
+    top: str
+    key: int
+    title: str
+    #: (byte address, word), in order.
+    writes: list[tuple[int, int]]
+    #: What the nodes' status shows while this schedule is loaded. Groups have 0.
+    tag: int = 0
+    #: The cycles that it takes, and whether it does so whatever the streams do.
+    cycles: int = 0
+    exact: bool = False
+    inputs: tuple[Place, ...] = ()
+    outputs: tuple[Place, ...] = ()
+
+    def write(self, prefix: str | Path) -> list[Path]:
+        """Write the C header `prefix.h`, and for Verilog `prefix.vh` and `prefix_*.hex`."""
+        return write_all(Path(prefix).parent, image_files(self, Path(prefix).name))
+
+
+def schedule_image(top: str, hardware: Hardware, compiled: Compiled) -> Image:
+    """It takes the sequencers from the cores, loads them, and gives them back."""
+    config, schedule, key = hardware.config, compiled.schedule, key_of(hardware.params)
+    # Idle lanes make as many passes as the others, so that all phases agree for the next schedule.
+    idle = dict.fromkeys(hardware.lanes(), Program([Instruction(Op.END)]))
+    programs = image.programs(replace(compiled, programs=idle | compiled.programs), hardware)
+    body = list(_words(config, [*programs, *_cleared(compiled, hardware)]))
+    inputs, outputs = _inputs(compiled, config), _outputs(compiled, config)
+
+    digest = zlib.crc32(repr((body, inputs, outputs)).encode())
+    tag = 1 + digest % ((1 << int(ROLE["tag"].width)) - 1)
+    members = {block.endpoint for block in schedule.inputs + schedule.outputs}
+    members = members or set(schedule.network.live)
+    roles = [
+        (Span(*hardware.lane(e, 0), Region.ROLE), [Codec(ROLE).pack(tag=tag, member=e in members)])
+        for e in range(config.endpoints)
+    ]
+    first, last = (Codec(CONTROL).pack(key=key, **{state: 1}) for state in ("loading", "enabled"))
+    writes = [(0, first), *body, *_words(config, roles), (0, last)]
+    cycles = compiled.timing.cycles
+    return Image(
+        top, key, schedule.collective, writes, tag, cycles, compiled.circuits, inputs, outputs
+    )
+
+
+def group_image(top: str, hardware: Hardware, groups: Iterable[Nodes]) -> Image:
+    writes = list(_words(hardware.config, group_writes(hardware, groups)))
+    return Image(top, key_of(hardware.params), "multicast groups", writes)
+
+
+def _words(config: Config, writes: Iterable[image.Write]) -> Iterator[tuple[int, int]]:
+    codec, regions = Codec(cfg_layout(config)), register_map(config)
+    for (tile, port, region, first, _), rows in writes:
+        for row, value in enumerate(rows, first):
+            address = codec.pack(rows=1, tile=tile, region=int(region), port=port, row=row)
+            for word in range(words_in(regions[region].bits)):
+                yield address + word * WORD // 8, int(value) >> word * WORD & (1 << WORD) - 1
+
+
+def _cleared(compiled: Compiled, hardware: Hardware) -> Iterator[image.Write]:
+    """Zeros where words will arrive, which marks them as not there yet, and for each signal."""
+    schedule = compiled.schedule
+    signals = {block.item for block in schedule.inputs if block.offset is None}
+    for lane, program in compiled.programs.items():
+        own = {item: word for item, word in program.loaded.items() if item in signals}
+        for item, word in (program.stored | own).items():
+            flits = schedule.flits[item]
+            yield Span(*hardware.lane(*lane), Region.DATA, word, flits), [0] * flits
+
+
+def _inputs(compiled: Compiled, config: Config) -> tuple[Place, ...]:
+    blocks = {(block.endpoint, block.item): block for block in compiled.schedule.inputs}
+    codec, places = Codec(memory_layout(config)), []
+    for (node, lane), program in compiled.programs.items():
+        for item, word in program.loaded.items():
+            *_, offset, flits = blocks[node, item]
+            if offset is not None:
+                places.append(Place(node, offset, codec.pack(lane=lane, word=word), flits))
+    return _merged(places)
+
+
+def _outputs(compiled: Compiled, config: Config) -> tuple[Place, ...]:
+    codec, blocks = Codec(memory_layout(config)), compiled.schedule.outputs
+    return _merged(
+        Place(node, offset, codec.pack(lane=lane[1], word=word), flits)
+        for (lane, word), (_, node, offset, flits) in zip(compiled.outputs, blocks, strict=True)
+        if offset is not None
+    )
+
+
+def _merged(places: Iterable[Place]) -> tuple[Place, ...]:
+    """By node, with neighbours joined."""
+    runs: list[Place] = []
+    for place in sorted(places, key=lambda p: (p.node, p.address - p.offset, p.offset)):
+        node, offset, address, words = runs[-1] if runs else (-1, 0, 0, 0)
+        if place[:3] == (node, offset + words, address + words):
+            runs[-1] = Place(node, offset, address, words + place.words)
+        else:
+            runs.append(place)
+    return tuple(sorted(runs))

@@ -1,0 +1,101 @@
+"""A smoke testbench in plain Verilog."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from wormcast.errors import InputError
+from wormcast.export.instance import instance, top_ports
+from wormcast.streams.design import StreamHardware
+from wormcast_hdl.control import CONTROL, key_of
+from wormcast_hdl.crossing import RESET_CYCLES
+from wormcast_hdl.ports import stream_ports
+
+_BEATS = 3
+
+
+def testbench(hardware: StreamHardware, name: str) -> str:
+    """Each stream sends a packet, to the next node if it can, and the receivers stall."""
+    params, config = hardware.params, hardware.config
+    drivers, checks, finished = {}, [], []
+    for clock in range(config.endpoints if config.clocks else 0):
+        drivers[f"clk{clock}"] = "clk"
+    packets = dict(_packets(hardware))
+    owed = Counter(packets.values())
+    for port, endpoint, lane, inward, _ in stream_ports(params):
+        # A word tells its receiver and its place in the packet.
+        receiver = packets.get((endpoint, lane)) if inward else (endpoint, lane)
+        if receiver is None:
+            continue
+        count, beat = f"{port}_beats", f"{port}_beats % {_BEATS}"
+        word, last = f"{receiver[0] * _BEATS} + {beat}", f"{beat} == {_BEATS - 1}"
+        checks += [
+            f"integer {count} = 0;",
+            f"always @(posedge clk) if (on && {port}_tvalid && {port}_tready) begin",
+            f"  {count} <= {count} + 1;",
+        ]
+        if inward:
+            values = {"data": word, "last": last, "dest": receiver[0], "keep": "-1"}
+            values["valid"] = f"on && {count} < {_BEATS}"
+            drivers |= {f"{port}_t{signal}": str(value) for signal, value in values.items()}
+        else:
+            drivers[f"{port}_tready"] = "cycle[0]"
+            finished.append(f"{count} == {owed[receiver] * _BEATS}")
+            checks += [
+                f"  word = {word};",
+                f"  if ({port}_tdata !== word || {port}_tlast !== ({last}))",
+                f'    $fatal(1, "FAIL: a wrong beat at {port}");',
+            ]
+        checks.append("end")
+    if config.hosted:
+        drivers |= {"cfg_axil_arvalid": "on", "cfg_axil_rready": "1"}
+        finished.append(f"control >> {CONTROL['key'].offset} === {key_of(params)}")
+        checks += [
+            "reg [31:0] control;",
+            "always @(posedge clk) if (cfg_axil_rvalid) control <= cfg_axil_rdata;",
+        ]
+    assigned = (
+        f"assign {port} = {drivers.get(port, 0)};"
+        for port, (direction, _) in top_ports(params).items()
+        if direction == "input" and port not in ("clk", "rst")
+    )
+    # Time enough for one packet after the other, each over the slowest of paths.
+    limit = 100 + (len(packets) + 1) * (2 * _BEATS + config.routers * config.longest_link)
+    body, arrived = "\n".join([*checks, "", *assigned]), "\n  && ".join(finished)
+    return f"""\
+// Sends a packet into each stream of {name}, checks what arrives, and prints PASS.
+//   iverilog {name}_tb.v {name}.v && vvp a.out
+// verilator lint_off WIDTH
+module {name}_tb;
+reg clk = 0;
+always #5 clk = !clk;
+integer cycle = 0;
+always @(posedge clk) cycle <= cycle + 1;
+wire rst = cycle < {RESET_CYCLES if config.clocks else 1};
+wire on = cycle > {2 * RESET_CYCLES if config.clocks else 1};
+reg [{config.width - 1}:0] word;
+
+{instance(params, name)}
+{body}
+
+wire arrived = {arrived};
+always @(posedge clk)
+  if (on && arrived) begin
+    $display("PASS: {len(packets)} packets");
+    $finish;
+  end else if (cycle > {limit}) $fatal(1, "FAIL: not everything arrived");
+endmodule
+"""
+
+
+def _packets(hardware: StreamHardware) -> Iterator[tuple[tuple[int, int], tuple[int, int]]]:
+    """The (endpoint, lane) at each end of each packet."""
+    live = list(hardware.network.live)
+    for source, target in zip(live, live[1:] + live[:1], strict=True):
+        try:
+            hardware.routing.path(source, target)
+        except InputError:
+            target = source
+        for lane in range(hardware.config.packet_lanes):
+            yield (source, lane), (target, lane)
+    for circuit in hardware.circuits:
+        yield (circuit.source, circuit.source_lane), (circuit.target, circuit.target_lane)

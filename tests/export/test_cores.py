@@ -1,0 +1,107 @@
+"""Cores that load and run collectives on exported Verilog, under Icarus, where all starts as X."""
+
+import re
+import subprocess
+from pathlib import Path
+
+import pytest
+
+import wormcast as wc
+from wormcast.cli import main
+from wormcast_sim.cocotb import run_tests
+
+HERE = Path(__file__).parent
+GCC = ["cc", "-std=c99", "-Wall", "-Wextra", "-pedantic", "-Werror"]
+
+
+def rounds(schedule, count=2):
+    """New inputs for each round, and the results that the collective's definition gives."""
+    task, network = schedule.task, schedule.network
+    for seed in range(count):
+        data = task.sample(network, seed)
+        results = {
+            node: row.ravel().tolist() for node, row in task.reference(network, data).items()
+        }
+        yield data.reshape(len(data), -1).tolist(), results
+
+
+def bench(verilog, only, runs=(), **settings):
+    runs = [(name, list(rounds(schedule))) for name, schedule in runs]
+    settings |= {"folder": str(Path(verilog).parent), "runs": runs}
+    return run_tests(verilog, HERE / "cores_bench.py", only=only, settings=settings)
+
+
+def with_strict_rams(verilog):
+    """Replace each clocked RAM by one that does no more than the data sheet asks."""
+    models = ""
+    for name, rows, bits in re.findall(
+        r"`(noc_ram_(\d+)x(\d+))`", verilog.with_suffix(".md").read_text()
+    ):
+        address, word = f"[$clog2({rows}) - 1:0]", f"[{bits} - 1:0]"
+        models += f"""
+`define {name}_external
+module {name} (input wclk, wen, rclk, ren, input {address} waddr, raddr,
+    input {word} wdata, output reg {word} rdata);
+  reg {word} mine [0:{rows} - 1];
+  always @(posedge wclk) if (wen !== 0) mine[waddr] <= wen ? wdata : 'bx;
+  always @(posedge rclk) if (ren !== 0) rdata <= wen && waddr == raddr ? 'bx : mine[raddr];
+endmodule
+"""
+    assert models
+    verilog.write_text(models + verilog.read_text())
+    return verilog
+
+
+def test_a_poll_and_an_allreduce_planned_for_an_export(tmp_path):
+    """From the command line, on the reserved VC, with RAMs of the user's."""
+    sizes = ["--words", "16", "--instructions", "16", "--labels", "8"]
+    assert not main(
+        ["verilog", "mesh:2x2", "-o", str(tmp_path), "--name=noc", "--collectives", *sizes]
+    )
+    runs = []
+    for name in ("poll", "allreduce"):
+        saved, export = str(tmp_path / "saved.json"), str(tmp_path / "noc.json")
+        assert not main(["plan", "mesh:2x2", name, "--flits", "3", "--export", export, "-o", saved])
+        runs.append((name, wc.load(saved)))
+    verilog = with_strict_rams(tmp_path / "noc.v")
+    assert len(bench(verilog, "beside|stalled|refused|three", runs, exact=True)) == 4
+
+
+def test_collectives_on_the_streams_own_vc(tmp_path):
+    network = wc.network("line:3", width=16)
+    schedules = {
+        "poll": wc.plan(network, wc.Poll(flits=2)),
+        "total": wc.plan(network, wc.AllReduce(flits=4), algorithm="trees"),
+        "some": wc.plan(network, wc.Broadcast(root=0, to=[2], flits=2)),
+    }
+    verilog = wc.verilog(network, tmp_path, name="noc", schedules=schedules)
+    assert wc.Design.load(tmp_path / "noc.json").hardware.config.vcs == 1
+    assert len(bench(verilog, "beside|stalled", schedules.items(), exact=False)) == 2
+
+
+def test_the_c_headers_run_an_allreduce_of_wide_words(tmp_path):
+    schedules = {"total": wc.plan("crossbar:2", wc.AllReduce(flits=2), width=72)}
+    verilog = wc.verilog("crossbar:2", tmp_path, name="noc", width=72, schedules=schedules)
+    library = ["-shared", "-fPIC", "-I", tmp_path, "-o", tmp_path / "cores.so", HERE / "cores.c"]
+    subprocess.run([*GCC, *library], check=True)
+    assert bench(verilog, "c_functions", schedules.items())
+
+
+def test_groups_are_loaded_and_counters_read_with_no_sequencer(tmp_path):
+    verilog = wc.verilog("line:3", tmp_path, name="noc", load_groups=2, counters=True)
+    wc.Design.load(tmp_path / "noc.json").groups(["1,2"]).write(tmp_path / "groups")
+    subprocess.run(
+        [*GCC, "-fsyntax-only", "-include", "groups.h", "-I", tmp_path, "-xc", "-"],
+        input=b"",
+        check=True,
+    )
+    assert bench(verilog, "groups_and", groups=[[1, 2]])
+
+
+def test_the_bench_sees_a_wrong_place(tmp_path):
+    schedules = {"poll": wc.plan("line:2", wc.Poll(flits=2))}
+    verilog = wc.verilog("line:2", tmp_path, name="noc", schedules=schedules)
+    outputs = tmp_path / "poll_outputs.hex"
+    outputs.write_text(re.sub(r"(?m)^(0+_0+)2_", r"\g<1>1_", outputs.read_text()))
+    with pytest.raises(AssertionError, match="poll at node 0"):
+        bench(verilog, "beside", schedules.items(), exact=False)
