@@ -8,13 +8,14 @@ from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
 from wormcast_hdl.arbiter import Arbiter, select
+from wormcast_hdl.sharing import Sharing
 
 
 class Switch(wiring.Component):
     """Picks one of the input `heads` in the cycle in which they ask, if its VC has `room`.
 
     `rivals[vc]` lists the heads that can ask for each VC; `wants` and `taken` have a bit for each,
-    VC by VC. A packet keeps its VC to its end. VCs take turns flit by flit, unless `priority`
+    VC by VC. A packet keeps its VC to its end. VCs take turns as in `Sharing`, unless `priority`
     lets the last go first.
     """
 
@@ -72,10 +73,9 @@ class Switch(wiring.Component):
         """Give the port to one of the VCs that are `able` to send."""
         equals = len(able) - self._priority
         urgent = able[equals:]
-        m.submodules.turns = turns = Arbiter(equals)
+        m.submodules.turns = turns = Sharing(equals)
         m.d.comb += [
-            turns.request.eq(able[:equals]),
-            turns.enable.eq(~urgent.any()),
-            turns.last.eq(1),
-            self.valid.eq(Cat(turns.grant & turns.enable.replicate(equals), urgent)),
+            turns.able.eq(able[:equals] & ~urgent.any().replicate(equals)),
+            turns.last.eq(self.flit.last),
+            self.valid.eq(Cat(turns.grant, urgent)),
         ]
