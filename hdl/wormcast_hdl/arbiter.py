@@ -1,9 +1,8 @@
 """Round-robin arbitration that holds an output for a whole packet."""
 
-from collections.abc import Sequence
 from typing import Any
 
-from amaranth import Cat, Module, Mux, Signal, Value
+from amaranth import Cat, Module, Mux, Signal
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
@@ -22,6 +21,8 @@ class Arbiter(wiring.Component):
             {
                 "request": In(inputs),
                 "grant": Out(inputs),
+                # The requests that are allowed, of which the first has the grant.
+                "allowed": Out(inputs),
                 # The granted flit moves in this cycle, and whether it ends its packet.
                 "enable": In(1),
                 "last": In(1),
@@ -32,7 +33,7 @@ class Arbiter(wiring.Component):
         m = Module()
         inputs = len(self.request)
         allow = Signal(inputs, init=(1 << inputs) - 1)
-        allowed, behind = Signal(inputs), Signal(inputs)
+        allowed, behind = self.allowed, Signal(inputs)
         m.d.comb += [
             allowed.eq(self.request & allow),
             behind.eq(Cat(allowed[:j].any() for j in range(inputs))),
@@ -42,12 +43,3 @@ class Arbiter(wiring.Component):
             after = Mux((behind & self.request).any(), behind, allow.init)
             m.d.sync += allow.eq(Mux(self.last, after, self.grant))
         return m
-
-
-def select(grant: Value, values: Sequence[Value]) -> Value:
-    """The value whose bit of the one-hot `grant` is high; any of them if none is."""
-    if len(values) == 1:
-        return values[0]
-    half = len(values) // 2
-    low, high = select(grant[:half], values[:half]), select(grant[half:], values[half:])
-    return Mux(grant[:half].any(), low, high)

@@ -48,11 +48,15 @@ class Grid:
         return coordinates
 
     def moves(
-        self, here: Sequence[Any], there: Sequence[Any], vcs: int
+        self, here: Sequence[Any], there: Sequence[Any], vcs: int, came: int | None = None
     ) -> Iterator[tuple[int, int, Any]]:
-        """Yield (slot, VC, whether a flit at `here` for `there` may take it)."""
-        spread = self.spread(vcs)
-        wanted = [self._heads(slot, here, there) for slot in self.slots]
+        """Yield (slot, VC, whether a flit at `here` for `there` may take it).
+
+        Given the slot by which the flit `came`, the answer is the same and takes less logic.
+        """
+        spread, settled = self.spread(vcs), self.settled(came)
+        there = [(here if d in settled else there)[d] for d in range(len(self.sides))]
+        wanted = [self._heads_on(slot, here, there, came) for slot in range(len(self.slots))]
         for slot, (dimension, direction) in enumerate(self.slots):
             go = wanted[slot]
             for other in range(len(self.slots)):
@@ -67,16 +71,25 @@ class Grid:
                 else:
                     yield slot, vc, on
 
+    def settled(self, came: int | None) -> set[int]:
+        """The dimensions in which a flit that came by a slot has no further to go."""
+        onward = (d for slot, (d, _) in enumerate(self.slots) if self._follows(came, slot))
+        return set(range(len(self.sides))).difference(onward)
+
     def turns(self, source: tuple[int, int], target: tuple[int, int], vcs: int) -> bool:
         """False only if `moves` never leads from the one (slot, VC) to the other."""
         (a, a_vc), (b, b_vc) = source, target
         spread = self.spread(vcs)
-        if a_vc % spread != b_vc % spread or self._yields(a, b):
-            return False
-        if self.slots[a][0] == self.slots[b][0]:
-            straight = self.sides[self.slots[a][0]] > (3 if self.wrap else 2)
-            return a == b and straight and a_vc <= b_vc
-        return True
+        return a_vc % spread == b_vc % spread and self._follows(a, b) and (a != b or a_vc <= b_vc)
+
+    def _follows(self, came: int | None, slot: int) -> bool:
+        """Whether a flit that came by one slot, or else from its sender, may go on by another."""
+        if came is None:
+            return True
+        dimension = self.slots[came][0]
+        if dimension == self.slots[slot][0]:
+            return came == slot and self.sides[dimension] > (3 if self.wrap else 2)
+        return not self._yields(came, slot)
 
     def _yields(self, slot: int, other: int) -> bool:
         """Whether a flit that needs both slots must take `other` first."""
@@ -88,6 +101,20 @@ class Grid:
         if self.adaptive and direction != their_direction:
             return their_direction == ACROSS
         return (theirs > mine) if self.descending else (theirs < mine)
+
+    def _heads_on(
+        self, slot: int, here: Sequence[Any], there: Sequence[Any], came: int | None
+    ) -> Any:
+        """As `_heads`, for a flit that never turns back and never passes its target."""
+        dimension, direction = self.slots[slot]
+        a, b = here[dimension], there[dimension]
+        if not self._follows(came, slot):
+            return a != a  # noqa: PLR0124 (false, in the type of the others)
+        if came != slot:
+            return self._heads(self.slots[slot], here, there)
+        if self.wrap:
+            return a != b
+        return (b & ~a if direction == UP else a & ~b) != 0
 
     def _heads(self, slot: tuple[int, int], here: Sequence[Any], there: Sequence[Any]) -> Any:
         """Whether the shortest way starts on `slot`. Half way round, even nodes go up."""

@@ -47,10 +47,11 @@ class Lookahead(wiring.Component):
     """One cycle: takes `flit` when `en` is high, and gives it with its request at the next router.
 
     The request is zero unless `valid` was high. A label is replaced by the one in its table row.
+    `slot` is that of the link which it drives, or None in front of a lane.
     """
 
-    def __init__(self, config: Config) -> None:
-        self._config = config
+    def __init__(self, config: Config, slot: int | None) -> None:
+        self._config, self._slot = config, slot
         super().__init__(
             {
                 "flit": In(flit_layout(config)),
@@ -118,9 +119,11 @@ class Lookahead(wiring.Component):
         here = [self.setup.address[low:high] for low, high in fields]
         there = [target.address[low:high] for low, high in fields]
         links = [C(0, 1)] * config.channel(config.slots)
-        for slot, vc, taken in config.grid.moves(here, there, config.routed_vcs):
+        for slot, vc, taken in config.grid.moves(here, there, config.routed_vcs, self._slot):
             links[config.channel(slot, vc)] = taken
-        return Cat(*links, self._lanes(target.address == self.setup.address, target.lane))
+        onward = Signal(len(links))
+        m.d.comb += onward.eq(Cat(links))
+        return Cat(onward, self._lanes(~onward.any(), target.lane))
 
     def _decode(self, entry: Value, lane: Value) -> Value:
         config = self._config

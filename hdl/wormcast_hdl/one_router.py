@@ -3,12 +3,14 @@
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
 from amaranth import C, ClockSignal, Instance, Module, ResetSignal, Shape, Signal
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In
 
+from wormcast_hdl.flit import address_of, flit_layout
 from wormcast_hdl.floorplan import floorplan
-from wormcast_hdl.params import Params
+from wormcast_hdl.params import Config, Params
 from wormcast_hdl.ports import stream_ports, trees
 from wormcast_hdl.tile import tile_signature
 
@@ -22,6 +24,7 @@ class OneRouter(wiring.Component):
         self._tile = tile_signature(config, params.kinds[router])
         constants = floorplan(params).constants.items()
         self._constants = {port: at[router] for port, at in constants if router in at}
+        self._config, self._router = config, router
         #: The outer name of each of the tile's members that has one.
         self._names = {name: name for name in self._tile.members if name not in self._constants}
         for seat in range(params.kinds[router].seats):
@@ -45,6 +48,8 @@ class OneRouter(wiring.Component):
                 value = getattr(self, self._names[name])
                 for part in inner:
                     value = getattr(value, part)
+                if name.startswith("out") and inner == ["flit"]:
+                    value = self._drive_flit(m, int(name.removeprefix("out")), value)
             elif member.flow == In:
                 # A constant, or the lane of a circuit that leads nowhere.
                 value = C(self._constants.get(name, 0), width)
@@ -53,6 +58,27 @@ class OneRouter(wiring.Component):
             wired.append(("i" if member.flow == In else "o", "_".join(path), value))
         m.submodules.node = Instance(self._module, *wired)
         return m
+
+    def _drive_flit(self, m: Module, slot: int, outer: Any) -> Any:
+        """Tie off the address bits that all flits on a link share. In a whole network, synthesis
+        finds that no router reads them."""
+        flit = Signal(flit_layout(self._config), name=f"flit{slot}")
+        ones, varying = _addresses(self._config, self._router, slot)
+        address = flit.route.to.target.address & varying | ones
+        m.d.comb += [outer.eq(flit), outer.route.to.target.address.eq(address)]
+        return flit
+
+
+def _addresses(config: Config, router: int, slot: int) -> tuple[int, int]:
+    """The bits that are high in every address that leaves by a slot, and those that vary."""
+    grid, everyone = config.grid, np.arange(config.endpoints)
+    if grid is None or config.labels or config.groups:
+        return 0, -1
+    moves = grid.moves(grid.coordinates(router), grid.coordinates(everyone), config.routed_vcs)
+    taken = np.any([go for way, _, go in moves if way == slot], axis=0)
+    addresses = address_of(config, everyone[taken])
+    ones = int(np.bitwise_and.reduce(addresses))
+    return ones, int(np.bitwise_or.reduce(addresses)) & ~ones
 
 
 def wiring_notes(params: Params, router: int) -> Iterator[str]:

@@ -95,7 +95,8 @@ class Router(wiring.Component):
         return m
 
     def _lookahead(self, m: Module, port: int) -> Lookahead:
-        m.submodules[f"lookahead{port}"] = ahead = Lookahead(self._config)
+        slot = port if port < self._config.slots else None
+        m.submodules[f"lookahead{port}"] = ahead = Lookahead(self._config, slot)
         wiring.connect(m, wiring.flipped(getattr(self, f"setup{port}")), ahead.setup)
         return ahead
 

@@ -7,7 +7,8 @@ from amaranth import Cat, Module, Signal
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
-from wormcast_hdl.arbiter import Arbiter, select
+from wormcast_hdl.arbiter import Arbiter
+from wormcast_hdl.multiplexer import select, select_wide
 from wormcast_hdl.sharing import Sharing
 
 
@@ -48,10 +49,10 @@ class Switch(wiring.Component):
             ]
             arbiters.append(arbiter)
             start += len(heads)
-        asking = Cat(arbiter.grant.any() for arbiter in arbiters)
+        asking = Cat(arbiter.allowed.any() for arbiter in arbiters)
         if len(arbiters) == 1:
             m.d.comb += [self.valid.eq(asking), arbiters[0].enable.eq(self.room)]
-            winner = arbiters[0].grant
+            winner = arbiters[0].allowed
         else:
             self._share(m, asking & self.room)
             m.d.comb += Cat(arbiter.enable for arbiter in arbiters).eq(self.valid)
@@ -63,9 +64,12 @@ class Switch(wiring.Component):
                     for mine in self.inputs
                 )
             )
+        # The route and what follows it steer the flit, so synthesis must see them with the rest.
+        split = self.flit.shape()["route"].offset
+        cargo = select_wide(m, winner, [head[:split] for head in self.heads])
         m.d.comb += [
             self.taken.eq(Cat(a.grant & a.enable.replicate(len(a.grant)) for a in arbiters)),
-            self.flit.eq(select(winner, self.heads)),
+            self.flit.eq(Cat(cargo, select(winner, [head[split:] for head in self.heads]))),
         ]
         return m
 

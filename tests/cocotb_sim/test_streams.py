@@ -82,7 +82,7 @@ def test_other_networks(network, options, settings, tmp_path):
 def test_a_router_that_does_not_hold_its_outputs_is_caught(monkeypatch, tmp_path):
     def fixed_priority(self, platform):
         m = Module()
-        m.d.comb += self.grant.eq(self.request & -self.request)
+        m.d.comb += [self.allowed.eq(self.request), self.grant.eq(self.request & -self.request)]
         return m
 
     monkeypatch.setattr(Arbiter, "elaborate", fixed_priority)

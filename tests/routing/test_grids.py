@@ -160,3 +160,19 @@ def test_large_grids_need_no_table():
     assert proof.deadlock_free and proof.busiest[1] == 64**3 // 8
     assert len(proof.routing.path(0, 32 * 64 + 32)) == 64
     assert len(prove(network.with_options(routing="xy", vcs=1)).cycle) == 64
+
+
+@pytest.mark.parametrize("vcs", [2, 6])
+def test_knowing_how_a_flit_came_changes_no_move(vcs):
+    for grid in GRIDS:
+        nodes = prod(grid.sides)
+        before, there = map(grid.coordinates, np.divmod(np.arange(nodes**2), nodes))
+        for came, _, taken in grid.moves(before, there, vcs):
+            (dimension, direction), here = grid.slots[came], list(before)
+            here[dimension] = (here[dimension] + (direction or 1)) % grid.sides[dimension]
+            both = zip(
+                grid.moves(here, there, vcs), grid.moves(here, there, vcs, came), strict=True
+            )
+            assert all(np.array_equal(plain[2][taken], lean[2][taken]) for plain, lean in both), (
+                grid
+            )

@@ -177,13 +177,13 @@ def test_data_that_does_not_fit_is_refused(data, message):
 
 
 def test_a_router_that_flips_a_bit_is_caught(monkeypatch):
-    select = switch.select
+    select = switch.select_wide
 
-    def stuck_bit(grant, values):
-        flit = select(grant, values)
+    def stuck_bit(*arguments):
+        flit = select(*arguments)
         return Cat(1, flit[1:])
 
-    monkeypatch.setattr(switch, "select", stuck_bit)
+    monkeypatch.setattr(switch, "select_wide", stuck_bit)
     result = wc.run(wc.plan("mesh:2x2", "poll"), data=[0, 2, 4, 6])
     assert not result.data_ok
     assert result.problems == ["word 1 at node 0 is 0x3, not 0x2"]
