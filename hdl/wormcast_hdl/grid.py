@@ -109,7 +109,7 @@ class Grid:
         dimension, direction = self.slots[slot]
         a, b = here[dimension], there[dimension]
         if not self._follows(came, slot):
-            return a != a  # noqa: PLR0124 (false, in the type of the others)
+            return a != a  # False, in the type of the other answers.
         if came != slot:
             return self._heads(self.slots[slot], here, there)
         if self.wrap:

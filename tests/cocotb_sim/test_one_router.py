@@ -20,6 +20,12 @@ def ports_of(text, module):
     return {name: (direction, bits) for direction, bits, name in found}
 
 
+def statements(text, tile):
+    """The lines of a tile's modules. Yosys numbers and orders nameless wires anew in each file."""
+    modules = "".join(re.findall(rf"(?ms)^module .?{tile}\b.*?^endmodule", text))
+    return sorted(re.sub(rf"(?m)^ *wire .*\n|\b_\d+_\b|{tile}", "", modules).splitlines())
+
+
 def assemble(spec, folder, **options):
     """The files of a network that is made of single routers."""
     routers = range(len(wc.network(spec).nodes))
@@ -70,11 +76,8 @@ def test_the_ports_and_the_circuit_are_those_of_the_network(tmp_path):
     assert set(ports_of(text, "wormcast_noc")) == {"clk", "rst", "s4_axis_tdest"} | links | streams
 
     whole = wc.verilog("mesh:3x3", tmp_path / "whole", tid=False).read_text()
-    # Yosys numbers the wires that have no name anew in each file.
-    text, whole = (re.sub(r"(?m)^ *wire .*\n|\b_\d+_\b", "", each) for each in (text, whole))
-    modules = re.findall(r"(?ms)^module \S+_tile.*?^endmodule", text)
-    assert len(modules) > 20
-    assert all(module.replace("noc_tile", "noc_tile4") in whole for module in modules)
+    tile = statements(text, "wormcast_noc_tile")
+    assert len(tile) > 500 and tile == statements(whole, "wormcast_noc_tile4")
 
 
 @pytest.mark.verilator
