@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 export PATH := $(CURDIR)/.tools/bin:$(PATH)
 
-.PHONY: demo test test-slow lint simulators
+.PHONY: demo test test-slow lint simulators boards
 
 demo: .venv/installed
 	$(BIN)/wormcast compare mesh:8x8 poll --root 27
@@ -20,6 +20,11 @@ lint: .venv/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+boards: .venv/installed-dev
+	$(BIN)/wormcast build mesh:2x2 --board icebreaker -o build/icebreaker
+	$(BIN)/wormcast build mesh:2x2 --board tangnano9k -o build/tangnano9k
+	$(BIN)/wormcast build mesh:4x4 --board ulx3s -o build/ulx3s
 
 simulators:
 	@sh scripts/simulators.sh .tools

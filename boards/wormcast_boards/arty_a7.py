@@ -13,7 +13,7 @@ class ArtyA7(Board):
     mhz = (50, 25, 100)
     loader = ("--board", "arty_a7_35t")
 
-    def sizes(self, lanes: int) -> Sizes:
+    def sizes(self, lanes: list[int]) -> Sizes:
         return Sizes(words=512, instructions=512, traffic=True, counters=True)
 
     def clock(self, m: Module, oscillator: Value, mhz: float) -> tuple[Value, Value]:

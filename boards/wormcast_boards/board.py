@@ -5,6 +5,13 @@ from typing import Any, ClassVar
 
 from amaranth import C, Module, Value
 
+from wormcast_hdl.multiplexer import KEPT
+
+#: Lines of Yosys script. The router's multiplexers are small only while they are modules.
+KEEP_MULTIPLEXERS = f"setattr -mod -set keep_hierarchy 1 *{KEPT}*"
+#: Where the clock is slow, ABC should map for area alone.
+FEWEST_LUTS = "scratchpad -set abc9.script +&scorr;&sweep;&dc2" + 2 * ";&st;&dch;&if,-a;&mfs"
+
 
 @dataclass(frozen=True)
 class Sizes:
@@ -31,11 +38,15 @@ class Board:
     mhz: tuple[float, ...] = ()
     #: The arguments by which openFPGALoader finds it.
     loader: tuple[str, ...] = ()
-    #: Overrides for Amaranth's build templates, such as `synth_opts`.
+    #: Have Yosys synthesise each kind of tile once: quicker for large networks, but not as small.
+    by_kind = False
+    #: What Yosys does before it synthesises.
+    script: tuple[str, ...] = (KEEP_MULTIPLEXERS,)
+    #: Further overrides for Amaranth's build templates, such as `synth_opts`.
     overrides: ClassVar[dict[str, str]] = {}
 
-    def sizes(self, lanes: int) -> Sizes:
-        """The default sizes for a network whose sequencers have so many lanes in all."""
+    def sizes(self, lanes: list[int]) -> Sizes:
+        """The default sizes for a network whose nodes have so many lanes each."""
         return Sizes()
 
     def clock(self, m: Module, oscillator: Value, mhz: float) -> tuple[Value, Value]:

@@ -5,10 +5,12 @@ from typing import Any
 from amaranth import Cat, Module, Mux, Signal
 from amaranth.lib import cdc, data, memory, wiring
 from amaranth.lib.wiring import In, Out
+from amaranth.utils import ceil_log2
 
 from wormcast_boards.inbox import Inbox
 from wormcast_boards.protocol import (
     CHECK_BYTES,
+    MOST_ROWS,
     NUMBERS,
     OPERAND_BITS,
     Op,
@@ -49,9 +51,9 @@ class Bridge(wiring.Component):
         m.submodules.inbox = inbox = Inbox(self._divisor)
         m.submodules.rx = cdc.FFSynchronizer(self.rx, inbox.line, init=1)
         m.submodules.transmitter = transmitter = Transmitter(self._divisor)
-        m.submodules.rom = rom = memory.Memory(
-            shape=8, depth=len(self._description), init=self._description
-        )
+        # The host reads a whole command's worth before it knows the length.
+        depth = max(MOST_ROWS, 1 << ceil_log2(len(self._description)))
+        m.submodules.rom = rom = memory.Memory(shape=8, depth=depth, init=self._description)
         bus, given, reply, described = self.bus, inbox.bytes, transmitter.bytes, rom.read_port()
         byte, sizes = given.payload.byte, row_bytes(self._config)
 

@@ -6,7 +6,7 @@ from amaranth import ClockDomain, ClockSignal, Instance, Module, Mux, Signal
 from amaranth.lib import memory
 from amaranth_boards.icebreaker import ICEBreakerPlatform
 
-from wormcast_boards.board import Board, Sizes
+from wormcast_boards.board import FEWEST_LUTS, Board, Sizes
 
 _SPRAM_BITS, _SPRAM_ADDRESS_BITS = 16, 14
 
@@ -73,7 +73,8 @@ def _written_early(ram: memory.Memory) -> Module:
 class IceBreaker(Board):
     platform = _Platform
     loader = ("--board", "ice40_generic")
+    script = (*Board.script, FEWEST_LUTS)
 
-    def sizes(self, lanes: int) -> Sizes:
+    def sizes(self, lanes: list[int]) -> Sizes:
         """With 16 words and no third lane, an instruction fits two RAMs."""
-        return Sizes(width=8, words=16, instructions=64, repeats=4, labels=2, counter_bits=12)
+        return Sizes(width=8, words=16, instructions=32, repeats=4, labels=1, counter_bits=8)

@@ -2,31 +2,43 @@
 
 from typing import Any
 
-from amaranth import ClockDomain, ClockSignal, Elaboratable, Module, ResetInserter, Signal
+from amaranth import ClockDomain, ClockSignal, DomainRenamer, Elaboratable, Module, Signal
 from amaranth.build import ResourceError
 from amaranth.lib import cdc, io, wiring
 from amaranth.lib.wiring import In, Out
 
 from wormcast_boards.board import Board
 from wormcast_boards.bridge import STATUS, Bridge
+from wormcast_hdl.floorplan import floorplan, part
 from wormcast_hdl.noc import Noc
 from wormcast_hdl.params import Params
+from wormcast_hdl.verilog import _rtlil
 
 #: An iCE40's block RAM reads as zero for some microseconds after configuration.
 _POWER_ON_SECONDS = 15e-6
 
 
 class Core(wiring.Component):
-    """The network behind its bridge: all that is the same on every board."""
+    """The network behind its bridge: all that is the same on every board.
 
-    def __init__(self, params: Params, description: bytes, divisor: int) -> None:
-        self._bridge, self._noc = Bridge(params.config, description, divisor), Noc(params)
+    With `by_kind`, each kind of tile is a module that is synthesised once, on its own.
+    """
+
+    def __init__(self, params: Params, description: bytes, divisor: int, by_kind: bool) -> None:
+        self._params, self._bridge = params, Bridge(params.config, description, divisor)
+        kinds = dict.fromkeys(floorplan(params).parts if by_kind else ())
+        self._modules = {kind: f"tile{number}" for number, kind in enumerate(kinds)}
         super().__init__({"rx": In(1, init=1), "tx": Out(1, init=1), "status": Out(STATUS)})
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
+        for kind, name in self._modules.items():
+            text = _rtlil(part(self._params.config, kind), name)
+            platform.add_file(f"{name}.il", text.replace("\\top 1", "\\keep_hierarchy 1"))
         m.submodules.bridge = bridge = self._bridge
-        m.submodules.noc = noc = ResetInserter(bridge.clear)(self._noc)
+        m.domains.network = network = ClockDomain(local=True)
+        m.d.comb += [network.clk.eq(ClockSignal()), network.rst.eq(bridge.clear)]
+        m.submodules.noc = noc = DomainRenamer("network")(Noc(self._params, self._modules))
         wiring.connect(m, bridge.bus, noc.bus)
         m.d.comb += [
             bridge.rx.eq(self.rx),

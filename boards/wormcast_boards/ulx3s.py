@@ -1,5 +1,6 @@
 """Radiona's ULX3S, with a Lattice ECP5 85F."""
 
+from dataclasses import replace
 from typing import ClassVar
 
 from amaranth import Instance, Module, Signal, Value
@@ -14,11 +15,15 @@ class Ulx3s(Board):
     platform = ULX3S_85F_Platform
     mhz = (50, 25, 75)
     loader = ("--board", "ulx3s")
+    by_kind = True
     overrides: ClassVar = {"synth_opts": "-nowidelut"}
 
-    def sizes(self, lanes: int) -> Sizes:
-        width = 32 if lanes <= 32 else 16
-        return Sizes(width, words=512, instructions=512, traffic=True, counters=True)
+    def sizes(self, lanes: list[int]) -> Sizes:
+        sizes = Sizes(words=512, instructions=512)
+        if sum(lanes) > 24:
+            return replace(sizes, width=16)
+        small = sum(lanes) <= 14
+        return replace(sizes, counters=True, traffic=small, join=small * (max(lanes) + 1))
 
     def clock(self, m: Module, oscillator: Value, mhz: float) -> tuple[Value, Value]:
         clock, locked, divisor = Signal(), Signal(), int(_VCO_MHZ // mhz)

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from amaranth import Cat, Module, Mux
+from amaranth import Module, Mux
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
@@ -20,10 +20,13 @@ class Alu(wiring.Component):
         a, b, code = self.a, self.b, self.op
         # Among the comparisons, the low bits of the code say which.
         larger, signed, compares = code[0], code[1], code[3]
-        less = Cat(a[:-1], a[-1] ^ signed) < Cat(b[:-1], b[-1] ^ signed)
-        keeps = Mux(compares, less ^ larger, code <= Op.COPY)
-        # Three four-input LUTs a bit, with the comparison, which is slowest, at the last.
+        # One adder also compares: a + ~b carries if a is the greater.
+        other = b ^ compares.replicate(len(b))
+        total = a + other
+        greater = total[-1] ^ (signed & (a[-1] ^ b[-1]))
+        keeps = Mux(compares, greater == larger, code <= Op.COPY)
+        # Three more four-input LUTs a bit, with the comparison, which is slowest, at the last.
         low, high = code[0] | compares, code[1] | compares
-        bitwise = Mux(high, Mux(low, b, a ^ b), Mux(low, a | b, a & b))
-        m.d.comb += self.result.eq(Mux(keeps, a, Mux(self.op == Op.SUM, a + b, bitwise)))
+        bitwise = Mux(high, Mux(low, ~other, a ^ other), Mux(low, a | other, a & other))
+        m.d.comb += self.result.eq(Mux(keeps, a, Mux(code == Op.SUM, total, bitwise)))
         return m

@@ -85,10 +85,10 @@ class Lane(wiring.Component):
         running, owed, passes = Signal(), Signal.like(status.owed), Signal.like(end.again)
         m.d.comb += [status.running.eq(running), status.owed.eq(owed)]
         ends = timely & (beat.op == Op.END)
-        m.d.sync += [
-            running.eq(going),
-            owed.eq(owed + Mux(ends, end.expected, 0) - self.eject.valid),
-        ]
+        # What the pass expects, less an arrival. As gates, this is smaller than a second adder.
+        more = Cat(Mux(ends, end.expected, 0), 0)
+        change = Cat(bit ^ (self.eject.valid & ~more[:n].any()) for n, bit in enumerate(more))
+        m.d.sync += [running.eq(going), owed.eq(owed + change.as_signed())]
         with m.If(ends):
             m.d.sync += [phase.eq(~phase), passes.eq(passes + 1)]
             with m.If(passes == end.again):
@@ -117,12 +117,14 @@ class Lane(wiring.Component):
             m.d.comb += [
                 coming.eq(fetched),
                 now.a.eq(was.a + offset),
-                now.b.eq(was.b + Mux(fetched.op == Op.COPY, 0, offset)),
+                now.b.eq(was.b + offset),
                 now.store.eq(was.store + offset),
             ]
             m.d.sync += [beat.eq(coming), loaded.eq(1), offset.eq(offset + 1)]
             with m.If(offset != 0):
                 m.d.sync += beat.delay.eq(0)
+                with m.If(fetched.op == Op.COPY):
+                    m.d.comb += now.b.eq(beat.args.send.b)
             with m.If(offset == fetched.more):
                 m.d.comb += program.row.eq(Mux(fetched.op == Op.END, 0, pc + 1))
                 m.d.sync += offset.eq(0)

@@ -58,8 +58,8 @@ def design(
 ) -> Design:
     """Choose what is not given. `sizes` are the fields of `Sizes`, the width among them."""
     found, ports = board_named(board), network.options.ports or "all"
-    lanes = sum(network.lanes(endpoint, ports) for endpoint in range(len(network.endpoints)))
-    limits.within("the lanes on a board", lanes, limits.BOARD_LANES, 0)
+    lanes = [network.lanes(endpoint, ports) for endpoint in range(len(network.endpoints))]
+    limits.within("the lanes on a board", sum(lanes), limits.BOARD_LANES)
     chosen = asdict(found.sizes(lanes)) | {k: v for k, v in sizes.items() if v is not None}
     for name, least in {"words": 2, "instructions": 2, "repeats": 1, "labels": 0}.items():
         value = limits.within(name, chosen[name], limits.BOARD_ROWS, least)
@@ -74,8 +74,10 @@ def design(
     size = {name: features.pop(name) for name in ("words", "instructions", "repeats", "combine")}
 
     try:
-        rates = found.mhz or (found.platform().default_clk_frequency / 1e6,)
-    except (AttributeError, TypeError) as error:
+        platform = found.platform()
+        platform.lookup("uart")
+        rates = found.mhz or (platform.lookup(platform.default_clk).clock.frequency / 1e6,)
+    except (AttributeError, TypeError, ResourceError) as error:
         raise InputError(f"{board} cannot be used: {error}") from None
     if mhz is not None and mhz not in rates:
         listed = ", ".join(f"{rate:g}" for rate in sorted(rates))
@@ -124,12 +126,12 @@ def build(
 
 def _plan(design: Design) -> Any:
     board, description = design.board, design.description
-    core = Core(description.hardware.params, description.rom(), design.divisor)
-    try:
-        top = Top(core, board, description.mhz)
-        return board.platform().prepare(top, NAME, emit_src=False, **board.overrides)
-    except ResourceError as error:
-        raise InputError(f"{description.board} cannot be used: {error}") from None
+    core = Core(description.hardware.params, description.rom(), design.divisor, board.by_kind)
+    top = Top(core, board, description.mhz)
+    platform, overrides = board.platform(), board.overrides
+    if "yosys" in platform.required_tools:
+        overrides = {"script_after_read": "\n".join(board.script)} | overrides
+    return platform.prepare(top, NAME, emit_src=False, **overrides)
 
 
 def _implement(

@@ -82,5 +82,7 @@ def _digest(hardware: Hardware) -> str:
         for region, rows in register_map(config).items()
     ]
     wiring = hardware.kinds, sorted(hardware.slots.items())
-    facts = config, wiring, regions, [*fields(place_layout(config))]
+    # A later version may have more options, and builds the same while they are off.
+    chosen = {k: v for k, v in vars(config).items() if v != getattr(Config, k, ...)}
+    facts = chosen, wiring, regions, [*fields(place_layout(config))]
     return blake2b(repr(facts).encode(), digest_size=8).hexdigest()

@@ -9,6 +9,7 @@ from wormcast.collectives.base import Collective
 from wormcast.devices.base import Device
 from wormcast.errors import InputError
 from wormcast.hardware import Hardware
+from wormcast.routing import routing_for
 from wormcast.schedule.compiler import compile_schedule
 from wormcast.schedule.image import require_fit
 from wormcast.schedule.model import Schedule
@@ -62,7 +63,9 @@ def as_built(hardware: Hardware, network: Any, given: dict[str, Any]) -> Network
     }.items():
         value = getattr(asked.options, name)
         chosen = given.get(name) is not None or value != getattr(Options, name)
-        if chosen and value not in (there, getattr(built.options, name)):
+        if chosen and name == "routing":
+            value = routing_for(built.with_options(routing=value, table=asked.options.table)).name
+        if chosen and value != there:
             raise InputError(f"the board was built with --{name} {there}, not {value}")
     ports = asked.options.ports
     if any(

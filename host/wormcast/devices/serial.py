@@ -26,6 +26,7 @@ from wormcast_hdl.codec import Codec
 
 #: The most bytes of rows in one reply, all of which are asked for again if one is damaged.
 _REPLY = 512
+_LONGEST_WAIT = EXPIRY
 
 
 class SerialDevice(Device):
@@ -119,8 +120,8 @@ class SerialDevice(Device):
 
     def _wait(self, cycles: int, op: Op, then: Op) -> bool:
         """Let the board time so many cycles. Whether it stopped early as the run was done."""
-        for left in range(cycles, 0, -EXPIRY):
-            self.link.exchange([Request(command(op, EXPIRY - min(left, EXPIRY)))])
+        for left in range(cycles, 0, -_LONGEST_WAIT):
+            self.link.exchange([Request(command(op, EXPIRY - min(left, _LONGEST_WAIT)))])
             while Flag.WAITING in self.link.flags:
                 self.link.exchange([Request()])
             if Flag.FINISHED in self.link.flags:

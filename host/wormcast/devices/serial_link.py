@@ -196,9 +196,10 @@ class Link:
         requests = [self._sent.popleft() for _ in range(done)]
         if reply[2] & EXECUTED:
             requests.pop().reply = reply[HEADER_BYTES : -CHECK_BYTES - 1]
-        self._queued += (request for request in requests if request.expects)
+        unanswered = [request for request in requests if request.expects]
+        self._queued += unanswered
         self._number, self.flags, self._answered = (self._number + done) % NUMBERS, flags, True
-        return True
+        return len(unanswered) < done
 
 
 #: The CRC of any bytes that end in their own.
