@@ -16,12 +16,17 @@ from wormcast_hdl.ports import StreamPort, stream_ports
 from wormcast_hdl.registers import bus_signature
 from wormcast_hdl.tile import any_of
 
+#: The direction, `i` or `o`, and the value of each port that has bits, by its name in Verilog.
+Joined = dict[str, tuple[str, Value]]
 
-def leaves(component: wiring.Component) -> dict[str, tuple[wiring.Member, Value]]:
-    """A component's ports, by their paths joined with `__`."""
+
+def joined_ports(component: wiring.Component) -> Joined:
+    """A component's own ports."""
+    ports = component.signature.flatten(component)
     return {
-        "__".join(map(str, path)): (member, Value.cast(value))
-        for path, member, value in component.signature.flatten(component)
+        "_".join(map(str, path)): ("i" if member.flow == In else "o", Value.cast(value))
+        for path, member, value in ports
+        if len(Value.cast(value))
     }
 
 
@@ -53,6 +58,20 @@ class Noc(wiring.Component):
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
+        for name, kind, joined in self.parts(m):
+            if self._modules:
+                clock = [("i", "clk", ClockSignal()), ("i", "rst", ResetSignal())]
+                wired = ((flow, port, value) for port, (flow, value) in joined.items())
+                m.submodules[name] = Instance(self._modules[kind], *clock, *wired)
+                continue
+            m.submodules[name] = circuit = part(self._params.config, kind)
+            for port, (flow, inner) in joined_ports(circuit).items():
+                outer = joined[port][1]
+                m.d.comb += inner.eq(outer) if flow == "i" else outer.eq(inner)
+        return m
+
+    def parts(self, m: Module) -> list[tuple[str, Kind | None, Joined]]:
+        """The name, the kind and the wiring of each part. All other logic is added to `m`."""
         params, config, plan = self._params, self._params.config, floorplan(self._params)
         ports = {
             kind: flat_ports(part_signature(config, kind)) for kind in dict.fromkeys(plan.parts)
@@ -104,21 +123,14 @@ class Noc(wiring.Component):
             for endpoint, (router, seat) in enumerate(params.endpoints):
                 nets[router] |= self._core(endpoint, seat)
 
-        for name, kind, joined in zip(names, plan.parts, nets, strict=True):
-            if self._modules:
-                wired = [(flow, port, joined[port]) for port, (flow, w) in ports[kind].items() if w]
-                clock = [("i", "clk", ClockSignal()), ("i", "rst", ResetSignal())]
-                m.submodules[name] = Instance(
-                    self._modules[kind],
-                    *clock,
-                    *((f, p.replace("__", "_"), v) for f, p, v in wired),
-                )
-                continue
-            m.submodules[name] = circuit = part(config, kind)
-            for port, (member, value) in leaves(circuit).items():
-                inward = member.flow == In
-                m.d.comb += value.eq(joined[port]) if inward else joined[port].eq(value)
-        return m
+        return [
+            (
+                name,
+                kind,
+                {p.replace("__", "_"): (f, at[p]) for p, (f, w) in ports[kind].items() if w},
+            )
+            for name, kind, at in zip(names, plan.parts, nets, strict=True)
+        ]
 
     def _core(self, endpoint: int, seat: int) -> dict[str, Value]:
         """An endpoint's `core_members`, by the names that its tile gives them."""

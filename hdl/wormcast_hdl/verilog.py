@@ -15,10 +15,11 @@ from amaranth.lib import wiring
 
 from wormcast_hdl.floorplan import floorplan, part
 from wormcast_hdl.multiplexer import KEPT
-from wormcast_hdl.noc import Noc, leaves
+from wormcast_hdl.noc import Joined, joined_ports
 from wormcast_hdl.one_router import OneRouter, wiring_notes
 from wormcast_hdl.params import Params
 from wormcast_hdl.ram import Ram, Rams
+from wormcast_hdl.top import top_module
 
 #: Yosys writes Verilog that mixes widths and leaves cases out, both on purpose. It also keeps
 #: comparisons that a parameter has made constant.
@@ -42,9 +43,10 @@ def network_modules(params: Params, name: str) -> Verilog:
     """The top module `name`, and one module for each kind of tile. All begin with `name`."""
     kinds = Counter(floorplan(params).parts)
     modules = {kind: f"{name}_tile{n}" if kind else f"{name}_stage" for n, kind in enumerate(kinds)}
-    parts = {module: part(params.config, kind) for kind, module in modules.items()}
-    copies = {module: kinds[kind] for kind, module in modules.items()}
-    return convert({name: Noc(params, modules), **parts}, copies)
+    top, glue, ports = top_module(params, name, modules)
+    units = {modules[kind]: _unit(part(params.config, kind), n) for kind, n in kinds.items()}
+    text, rams = _convert(name, units | ({f"{name}_glue": _Unit(glue, ports, 1)} if ports else {}))
+    return Verilog(top + text, rams)
 
 
 def router_verilog(params: Params, router: int, name: str) -> str:
@@ -52,20 +54,27 @@ def router_verilog(params: Params, router: int, name: str) -> str:
     tile = f"{name}_tile"
     top, inside = OneRouter(params, router, tile), part(params.config, params.kinds[router])
     notes = "".join(f"// {note}\n" for note in wiring_notes(params, router))
-    return notes + convert({name: top, tile: inside}, {}).text
+    return notes + _convert(name, {name: _unit(top), tile: _unit(inside)}).text
 
 
-def convert(components: dict[str, wiring.Component], copies: dict[str, int]) -> Verilog:
-    """Each component as a module with `clk`, `rst` and its ports' paths joined by `_`.
+class _Unit(NamedTuple):
+    logic: Any
+    ports: Joined
+    instances: int
 
-    The first is the top, which has so many `copies` of the others.
-    """
-    top, script, rams = next(iter(components)), [], Counter[Ram]()
-    for name, component in components.items():
+
+def _unit(component: wiring.Component, instances: int = 1) -> _Unit:
+    return _Unit(component, joined_ports(component), instances)
+
+
+def _convert(top: str, units: dict[str, _Unit]) -> Verilog:
+    """Each as a module with `clk`, `rst` and its ports, and then their RAMs."""
+    script, rams = [], Counter[Ram]()
+    for name, (logic, ports, instances) in units.items():
         platform = Rams(top)
-        netlist = _UNWANTED.sub("", _rtlil(component, name, platform))
+        netlist = _UNWANTED.sub("", _rtlil(logic, name, platform, ports))
         script.append(f"read_rtlil <<rtlil\n{netlist}\nrtlil")
-        rams.update({ram: n * copies.get(name, 1) for ram, n in platform.used.items()})
+        rams.update({ram: n * instances for ram, n in platform.used.items()})
     # With multiplexers for processes, no simulator waits for an input to change before it starts.
     script += ["proc -norom -noopt", "write_verilog -noparallelcase -noattr"]
     text: str = _BuiltinYosys.run(["-q", "-"], "\n".join(script), ignore_warnings=True)
@@ -77,13 +86,11 @@ def convert(components: dict[str, wiring.Component], copies: dict[str, int]) -> 
     return Verilog(off + text + on + "".join(ram.verilog(top) for ram in sorted(rams)), rams)
 
 
-def _rtlil(component: wiring.Component, name: str, platform: Any = None) -> str:
-    fragment, sync = Fragment.get(component, platform), ClockDomain("sync")
+def _rtlil(logic: Any, name: str, platform: Any = None, joined: Joined | None = None) -> str:
+    """By default `logic` is a component, and the ports are its own."""
+    fragment, sync = Fragment.get(logic, platform), ClockDomain("sync")
     fragment.add_domains(sync)
     ports = {"clk": (sync.clk, PortDirection.Input), "rst": (sync.rst, PortDirection.Input)}
-    for path, (member, value) in leaves(component).items():
-        if len(value):
-            inward = member.flow == wiring.In
-            direction = PortDirection.Input if inward else PortDirection.Output
-            ports[path.replace("__", "_")] = value, direction
+    for port, (flow, value) in (joined or joined_ports(logic)).items():
+        ports[port] = value, PortDirection.Input if flow == "i" else PortDirection.Output
     return str(rtlil.convert(fragment, name, ports=ports, emit_src=False))

@@ -59,7 +59,9 @@ def test_yosys_finds_no_loop_latch_or_undriven_wire(folder):
 def test_the_data_sheet_has_every_port_and_ram(folder):
     sheet, text = (folder / "noc.md").read_text(), (folder / "noc.v").read_text()
     top = re.search(r"module noc\(.*?endmodule", text, re.DOTALL)[0]
-    for direction, highest, port in re.findall(r"(input|output) (?:\[(\d+):0\] )?(\w+);", top):
+    ports = re.findall(r"(input|output) (?:\[(\d+):0\] )?(\w+);", top)
+    assert len(ports) == top.partition(";")[0].count(",") + 1
+    for direction, highest, port in ports:
         port = port if "circuit" in port else re.sub(r"(?<=[a-z])\d+", "<i>", port, count=1)
         assert f"| `{port}` | {direction} | {int(highest or 0) + 1} |" in sheet
     rams = r"noc_(?:ram|regfile)_\d+x\d+"
@@ -91,9 +93,9 @@ def test_two_networks_live_in_one_design(tmp_path):
 
 
 def test_fusesoc_runs_the_core(tmp_path, monkeypatch):
+    wc.verilog("line:2", tmp_path / "ip", name="yes", clocks=True)
     for variable in ("XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME"):
         monkeypatch.setenv(variable, str(tmp_path / "home"))
-    wc.verilog("line:2", tmp_path / "ip", name="yes", clocks=True)
     fusesoc = [sys.executable, "-m", "fusesoc.main", "--cores-root", "ip"]
     done = tool(*fusesoc, "run", "--target", "sim", "::yes", cwd=tmp_path)
     assert "PASS: 2 packets" in done.stdout, done.stdout + done.stderr

@@ -13,6 +13,7 @@ from wormcast.export.folder import write_all
 from wormcast.export.header import header
 from wormcast.export.instance import core_file, template
 from wormcast.export.testbench import testbench
+from wormcast.planner import uncollected
 from wormcast.schedule.model import Schedule
 from wormcast_hdl.component import StreamNoc
 from wormcast_hdl.crossing import constraints, sdc_constraints
@@ -21,6 +22,7 @@ from wormcast_hdl.verilog import network_modules, router_verilog
 __all__ = ["Design", "component", "verilog"]
 
 
+@uncollected()
 def verilog(
     network: Any,
     folder: str | Path,

@@ -28,7 +28,7 @@ class SequencerOptions:
     words: int | None = _option(256, "words of data in each lane", "N")
     instructions: int | None = _option(64, "instructions in each lane", "N")
     labels: int | None = _option(32, "rows in each label table", "N")
-    passes: int | None = _option(1, "passes of a periodic schedule", "N")
+    passes: int | None = _option(256, "passes of a periodic schedule", "N")
     join: int | None = _option(0, "streams that a router can combine", "N")
     combine: bool | None = _option(True, "lanes can add, compare and mask words")
     own_vc: bool | None = _option(True, "reserve a VC, so that no stream can delay a collective")
