@@ -1,8 +1,11 @@
-"""Tests marked `verilator` are deselected where there is none, except in CI."""
+"""Tests whose marker names a tool are deselected where that is missing, except in CI."""
 
 import os
+import shutil
 
 import pytest
+
+import browsers
 
 
 def _lacks_verilator():
@@ -15,23 +18,45 @@ def _lacks_verilator():
     return None
 
 
-def _excuse(config):
-    if _EXCUSE not in config.stash:
-        config.stash[_EXCUSE] = os.environ.get("CI") != "true" and _lacks_verilator()
-    return config.stash[_EXCUSE]
+def _lacks_browser():
+    return None if browsers.find_chromium() else browsers.MISSING
 
 
-_EXCUSE = pytest.StashKey()
+def _lacks_yosys():
+    found = shutil.which("yosys") and shutil.which("yosys-abc")
+    return None if found else "there is no yosys with yosys-abc on PATH: run `make simulators`"
+
+
+#: For each marker, whose tests it marks, and a function that says why they cannot run.
+_TOOLS = {
+    "verilator": ("Verilator's", _lacks_verilator),
+    "browser": ("The browser's", _lacks_browser),
+    "formal": ("The formal", _lacks_yosys),
+}
+_EXCUSES = pytest.StashKey()
+
+
+def _excuse(config, marker):
+    excuses = config.stash.setdefault(_EXCUSES, {})
+    if marker not in excuses:
+        excuses[marker] = os.environ.get("CI") != "true" and _TOOLS[marker][1]()
+    return excuses[marker]
 
 
 def pytest_collection_modifyitems(config, items):
-    marked = [item for item in items if item.get_closest_marker("verilator")]
-    if marked and _excuse(config):
-        config.hook.pytest_deselected(items=marked)
-        items[:] = [item for item in items if not item.get_closest_marker("verilator")]
+    for marker in _TOOLS:
+        marked = [item for item in items if item.get_closest_marker(marker)]
+        if marked and _excuse(config, marker):
+            config.hook.pytest_deselected(items=marked)
+            items[:] = [item for item in items if not item.get_closest_marker(marker)]
 
 
 def pytest_terminal_summary(terminalreporter, config):
     # Under xdist only the workers collect, so this process cannot know if any test was marked.
-    if (_EXCUSE in config.stash or config.pluginmanager.has_plugin("dsession")) and _excuse(config):
-        terminalreporter.line(f"Verilator's tests were deselected: {_excuse(config)}", yellow=True)
+    for marker in (
+        _TOOLS if config.pluginmanager.has_plugin("dsession") else config.stash.get(_EXCUSES, ())
+    ):
+        if excuse := _excuse(config, marker):
+            terminalreporter.line(
+                f"{_TOOLS[marker][0]} tests were deselected: {excuse}", yellow=True
+            )

@@ -69,8 +69,8 @@ def _in_link_counters(result: Result) -> str | None:
         flits, stalls = result.link_flits[link], result.link_stalls[link]
         if flits != due[index] or stalls:
             return (
-                f"{place_name(network, -1, 0, index)}: its counters show {flits} flits and"
-                f" {stalls} cycles of waiting, where the plan has {due[index]} and 0"
+                f"{place_name(network, -1, 0, index)}: its counters show flits {flits} and"
+                f" stalls {stalls}, where the plan has {due[index]} and 0"
             )
     return None
 
