@@ -55,7 +55,7 @@ class Meter(wiring.Component):
     """Accepts every flit at once, and counts those that arrive while `measuring`.
 
     A cycle after `peek_<name>`, `<name>` is that RAM's `row`. `batch` holds the totals at each
-    batch's end. `histogram` counts packets by latency; nothing clears it, and its counts wrap.
+    batch's end. `histogram` counts packets by latency. After reset it is cleared, a row a cycle.
     """
 
     def __init__(self, config: Config) -> None:
@@ -116,10 +116,14 @@ class Meter(wiring.Component):
         for shift in range(1, len(latency) - PRECISION):
             coarser = Cat(latency[shift : shift + PRECISION], C(shift + 1))
             row = Mux(latency[shift + PRECISION], coarser, row)
-        m.d.sync += [write.en.eq(ended), write.addr.eq(row)]
+        clearing, counting = Signal(init=1), Signal()
+        m.d.sync += [counting.eq(ended), write.addr.eq(Mux(clearing, write.addr + 1, row))]
+        with m.If(write.addr == depth - 1):
+            m.d.sync += clearing.eq(0)
         m.d.comb += [
             read.en.eq(ended | self.peek_histogram),
             read.addr.eq(Mux(self.peek_histogram, self.row, row)),
-            write.data.eq(read.data + 1),
+            write.en.eq(clearing | counting),
+            write.data.eq(Mux(clearing, 0, read.data + 1)),
             self.histogram.eq(read.data),
         ]

@@ -10,14 +10,13 @@ import msgspec
 import numpy as np
 
 from wormcast import limits
+from wormcast.devices.base import Device
 from wormcast.errors import CheckError
 from wormcast.hardware import Hardware, build
-from wormcast.sweeps import sources
-from wormcast.sweeps.bench import Bench
+from wormcast.sweeps import bench, sources
 from wormcast.sweeps.figures import Point
 from wormcast.sweeps.traffic import Replay, Traffic
 from wormcast.topology.network import Network
-from wormcast.topology.saved import SavedNetwork
 from wormcast_hdl.window import BATCHES
 
 #: A search starts with so many equal steps up to the ideal load.
@@ -43,7 +42,9 @@ class Case:
     @cached_property
     def key(self) -> str:
         """A hash of all that decides the point at a load."""
-        facts = SavedNetwork.of(self.network), astuple(self.traffic), self.settings, self.links
+        network = self.network
+        built = network.links, network.endpoints, network.live, network.options.table
+        facts = built, astuple(self.traffic), self.settings, self.links
         text = msgspec.json.encode(facts, enc_hook=lambda array: array.tobytes())
         # With a letter first, no spreadsheet takes it for a number.
         return "k" + blake2b(text, digest_size=8).hexdigest()
@@ -83,11 +84,11 @@ class Case:
             low, high = (low, middle) if known[middle].saturated else (middle, high)
         return loads, low
 
-    def measure(self, bench: Bench, load: float) -> Point:
+    def measure(self, device: Device, load: float) -> Point:
         traffic, senders = self.traffic, len(self.traffic.demand.senders)
         seed, warmup = self.settings["seed"] or 0, self.settings["warmup"]
         for cycles in self._windows():
-            counts = bench.measure(self.network, traffic, load, seed, warmup, cycles)
+            counts = bench.measure(device, self.network, traffic, load, seed, warmup, cycles)
             if not isinstance(traffic, Replay):
                 return counts.point(load, senders, cycles, self.zero_load, steady=True)
             if counts.packets.sum() == len(traffic.flits):

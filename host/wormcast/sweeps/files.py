@@ -1,6 +1,7 @@
 """Users' traffic matrices and traces, as CSV files."""
 
 import re
+import warnings
 from functools import cache
 from math import isfinite
 
@@ -34,6 +35,10 @@ def matrix(network: Network, path: str) -> Demand:
                 entries.append((endpoint(source), endpoint(target), _weight(weight or "1")))
     else:
         header, body = square
+        if count == 3 and not header and all(set(r.cells[:2]) <= set("012") for r in body):
+            warnings.warn(
+                f"{path} is read as a square; a list of pairs needs a header", stacklevel=2
+            )
         with rows.at_line(path, found[0].line):
             targets = [endpoint(name) for name in header] or range(count)
         for place, (line, cells) in enumerate(body):
@@ -55,7 +60,7 @@ def _square(found: list[rows.Row], count: int) -> tuple[tuple[str, ...], list[ro
         if any(re.fullmatch(rows.TARGET, re.sub(r"[\W_]", "", c.lower())) for c in cells[1:]):
             return None
         left = len(found) - at
-        if (len(cells), left) == (count + 1, count + 1):
+        if (len(cells), left) == (count + 1, count + 1) and not rows.is_number(cells[0]):
             return cells[1:], found[at + 1 :]
         if (len(cells), left) == (count, count) and all(map(rows.is_number, cells)):
             return (), found[at:]

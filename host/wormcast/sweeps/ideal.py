@@ -13,8 +13,8 @@ from wormcast_hdl.latency import EJECT, INJECT
 def limits_of(network: Network, routing: Routing, traffic: Traffic) -> tuple[float, float]:
     """The zero-load latency, and the load at which the busiest link or port is always in use."""
     demand, packets, live = traffic.demand, traffic.packets, list(network.live)
-    links = _link_loads(network, routing, demand)
-    by_packets = links if packets is demand else _link_loads(network, routing, packets)
+    links = link_loads(network, routing, demand)
+    by_packets = links if packets is demand else link_loads(network, routing, packets)
     route = by_packets @ routing.wiring.latency / packets.flits.sum()
     zero_load = INJECT + route + EJECT + traffic.mean_flits - 1
 
@@ -25,7 +25,7 @@ def limits_of(network: Network, routing: Routing, traffic: Traffic) -> tuple[flo
     return round(float(zero_load), 9), round(float(1 / max(links.max(initial=0), *ports)), 9)
 
 
-def _link_loads(network: Network, routing: Routing, demand: Demand) -> Array:
+def link_loads(network: Network, routing: Routing, demand: Demand) -> Array:
     """The flits a cycle on each link at a load of 1. Raises `InputError` if a route is missing."""
     anywhere, number = demand.targets == ANYWHERE, routing.wiring.number
     loads = np.zeros(len(routing.wiring.links))

@@ -9,7 +9,6 @@ from wormcast import devices, limits
 from wormcast.devices.base import Device
 from wormcast.errors import InputError
 from wormcast.sweeps import grid, workers
-from wormcast.sweeps.bench import Bench
 from wormcast.sweeps.case import Case
 from wormcast.sweeps.figures import Point
 from wormcast.sweeps.results import Curve, Sweep
@@ -49,7 +48,7 @@ def sweep(
         save()
         most = sum(len(case.pending(known[case.key])) for case in todo)
         if isinstance(built, Device):
-            workers.measure_here(todo, known, save, Bench(built, used=True))
+            workers.measure_here(todo, known, save, built)
         elif todo and (scheduler or (most := min(most, jobs or workers.useful_workers(todo))) > 1):
             with workers.dask_pool(scheduler) if scheduler else workers.local_pool(most) as pool:
                 workers.measure_on(*pool, todo, known, save)

@@ -51,9 +51,11 @@ class Store:
 
     def _read(self) -> list[Row]:
         if self._csv:
-            header, *lines = csv.reader(rows.lines_of(rows.read_text(self._path)))
-            found = [{k: v or None for k, v in zip(header, x, strict=False)} for x in lines if x]
-            versions = [row["format"] for row in found] or [FORMAT * ("key" in header)]
+            reader = csv.DictReader(rows.lines_of(rows.read_text(self._path)))
+            if "format" not in (reader.fieldnames or ()):
+                raise csv.Error("it has no column `format`")
+            found = [{name: cell or None for name, cell in row.items()} for row in reader]
+            versions = [row["format"] for row in found]
         else:
             document = msgspec.json.decode(self._path.read_bytes(), type=_Document)
             found, versions = document.points, [document.format]

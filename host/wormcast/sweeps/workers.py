@@ -11,8 +11,8 @@ from time import monotonic
 from typing import Any
 
 from wormcast import devices
+from wormcast.devices.base import Device
 from wormcast.errors import CheckError, InputError
-from wormcast.sweeps.bench import Bench
 from wormcast.sweeps.case import Case
 from wormcast.sweeps.figures import Point
 from wormcast.topology.saved import SavedNetwork
@@ -29,34 +29,34 @@ _WORTH_A_WORKER = 10**8
 class Simulators(threading.local):
     """Keeps the last simulator, as building one takes longer than measuring a load."""
 
-    _last: tuple[Any, Bench] | None = None
+    _last: tuple[Any, Device] | None = None
 
-    def bench(self, case: Case) -> Bench:
+    def of(self, case: Case) -> Device:
         hardware = case.hardware()
         wanted = SavedNetwork.of(case.network), hardware.config, (name := case.settings["device"])
         if self._last is None or self._last[0] != wanted:
             self.close()
-            self._last = wanted, Bench(devices.simulate(name, hardware), used=False)
+            self._last = wanted, devices.simulate(name, hardware)
         return self._last[1]
 
     def close(self) -> None:
         if last := self._last:
             self._last = None
-            last[1].device.close()
+            last[1].close()
 
 
 _simulators = Simulators()
 
 
 def measure_here(
-    cases: Sequence[Case], known: Known, report: Callable[[], None], bench: Bench | None = None
+    cases: Sequence[Case], known: Known, report: Callable[[], None], device: Device | None = None
 ) -> None:
     """Add each missing point to `known`, and `report` after each."""
     try:
         for case in cases:
             points = known[case.key]
             while loads := case.pending(points):
-                points[loads[0]] = case.measure(bench or _simulators.bench(case), loads[0])
+                points[loads[0]] = case.measure(device or _simulators.of(case), loads[0])
                 report()
     finally:
         _simulators.close()
@@ -89,9 +89,9 @@ def _work(
     """Measure a `share` of the loads, or else whatever comes next, for a slice of time."""
     points: dict[float, Point] = {}
     try:
-        bench, end = _simulators.bench(case), monotonic() + _SLICE
+        device, end = _simulators.of(case), monotonic() + _SLICE
         while loads := [x for x in case.pending({**known, **points}) if not share or x in share]:
-            points[loads[0]] = case.measure(bench, loads[0])
+            points[loads[0]] = case.measure(device, loads[0])
             if monotonic() > end:
                 break
     except BaseException:
