@@ -8,6 +8,7 @@ import pytest
 
 import wormcast as wc
 from wormcast.cli import main
+from wormcast.collectives import COLLECTIVES
 from wormcast_sim.cocotb import run_tests
 
 HERE = Path(__file__).parent
@@ -79,12 +80,43 @@ def test_collectives_on_the_streams_own_vc(tmp_path):
     assert len(bench(verilog, "beside|stalled", schedules.items(), exact=False)) == 2
 
 
+def test_schedules_follow_a_loop_that_left_lanes_idle(tmp_path):
+    """With no reset between them, and beside multicast on the streams."""
+    network = wc.network("line:3", width=8, groups=["0,2"])
+    schedules = {
+        "loop": wc.plan(network, wc.Flows(flows=[(0, 1, 2)], repeats=2)),
+        "joined": wc.plan(network, wc.AllReduce(flits=2), algorithm="join"),
+        "meet": wc.plan(network, "barrier"),
+    }
+    verilog = wc.verilog(network, tmp_path, name="noc", schedules=schedules)
+    assert bench(verilog, "beside", schedules.items(), exact=True, groups=[[0, 2]])
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("spec", "own_vc"), [("mesh:2x2", True), ("mesh:2x2", False), ("clos:2x2x2", None)]
+)
+def test_every_collective(tmp_path, spec, own_vc):
+    names = COLLECTIVES.keys() - {"flows", "sequence", "periodic"}
+    design = wc.Design.of(spec, collectives=True, own_vc=own_vc)
+    schedules = {name: design.plan(name) for name in sorted(names)}
+    verilog = wc.verilog(spec, tmp_path, name="noc", schedules=schedules, own_vc=own_vc)
+    assert bench(verilog, "beside", schedules.items(), exact=bool(own_vc))
+
+
 def test_the_c_headers_run_an_allreduce_of_wide_words(tmp_path):
-    schedules = {"total": wc.plan("crossbar:2", wc.AllReduce(flits=2), width=72)}
-    verilog = wc.verilog("crossbar:2", tmp_path, name="noc", width=72, schedules=schedules)
+    """The switch of this network has no node, and so no lane."""
+    schedules = {"total": wc.plan("omega:2", wc.AllReduce(flits=2), width=72)}
+    verilog = wc.verilog("omega:2", tmp_path, name="noc", width=72, schedules=schedules)
     library = ["-shared", "-fPIC", "-I", tmp_path, "-o", tmp_path / "cores.so", HERE / "cores.c"]
     subprocess.run([*GCC, *library], check=True)
     assert bench(verilog, "c_functions", schedules.items())
+
+
+def test_nodes_that_share_a_router(tmp_path):
+    schedules = {"swap": wc.plan("crossbar:3", "alltoall")}
+    verilog = wc.verilog("crossbar:3", tmp_path, name="noc", schedules=schedules)
+    assert bench(verilog, "beside", schedules.items(), exact=False)
 
 
 def test_groups_are_loaded_and_counters_read_with_no_sequencer(tmp_path):
