@@ -8,7 +8,7 @@ from typing import Any, Literal
 import numpy as np
 from amaranth.utils import ceil_log2
 
-from wormcast import limits
+from wormcast import limits, sizes
 from wormcast.errors import InputError
 from wormcast.routing import EJECT, NOWHERE, Routing, require_safe, routing_for
 from wormcast.topology.network import Link, Network
@@ -122,6 +122,7 @@ def build(
 
     `vcs` is the least number of VCs, and `features` are further fields of `Config`.
     """
+    sizes.require_buildable(network)
     require_safe(network)
     routing, options = routing_for(network), network.options
     if not network.endpoints:
@@ -145,7 +146,9 @@ def build(
         sequencer=sequencer,
         **features,
     )
-    return Hardware(network, config, ports)
+    hardware = Hardware(network, config, ports)
+    sizes.require_tables(hardware)
+    return hardware
 
 
 def power_of_two(needed: int, least: int = 2) -> int:

@@ -25,8 +25,17 @@ TABLE_ENTRIES = 2**26
 MATRIX = 2**22
 #: Links out of a router times VCs, in a network that routes by tables.
 ROUTER_CHANNELS = 32_000
-#: Pairs of an input and an output channel in a router that the engine builds: 181 ports.
-ENGINE_CROSSPOINTS = 2**15
+#: Pairs of an input and an output channel in a router that is built: 181 ports.
+CROSSPOINTS = ENGINE_CROSSPOINTS = 2**15
+#: One-way links and their pipeline stages, in hardware that is built, and that is written out.
+BUILT_LINKS = 2**18
+VERILOG_LINKS = 2**14
+#: Rows in all the routing tables of hardware that is built.
+TABLE_ROWS = 2**25
+#: The width of a flit times the crosspoints and buffers of a router.
+LOGIC_BITS = 2**22
+#: Routers times cycles in one simulated run, with its loading and reading back.
+ROUTER_CYCLES = 2**32
 #: Multicast groups.
 GROUPS = 4_096
 #: Routers in a network with multicast groups, and rows in all of their tables.
@@ -36,8 +45,8 @@ GROUP_ROWS = 2**22
 CLASSES = 16
 #: Flits in a block or a packet.
 FLITS = 1_048_576
-#: Words in the data of one collective, over all endpoints.
-WORDS = 2**26
+#: Words in the data of one collective, over all endpoints. One counts for each 64 bits in it.
+WORDS = 2**24
 #: Blocks that one exchange delivers: each of 1,024 nodes to each.
 DELIVERIES = 2**20
 #: Times that a schedule runs in a loop.

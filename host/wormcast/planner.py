@@ -3,6 +3,7 @@
 import gc
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from difflib import get_close_matches
 from typing import Any
 
 from wormcast import limits, topology
@@ -42,9 +43,11 @@ def plan(
         choices = algorithms(network, collective, effort=effort, **hardware_options)
         name = next(iter(choices)) if algorithm is None else algorithm
         if name not in choices:
+            nearest = get_close_matches(str(name).lower(), choices, n=1)
             raise InputError(
                 f"no algorithm {name!r} applies to this collective on this network:"
                 f" choose from {', '.join(choices)}"
+                + "".join(f" (did you mean {each!r}?)" for each in nearest)
             )
         schedule = choices[name]()
         check(schedule)
@@ -54,7 +57,10 @@ def plan(
 def algorithms(
     network: Any, collective: Collective | str, *, effort: int = 1, **hardware_options: Any
 ) -> dict[str, Callable[[], Schedule]]:
-    """The algorithms that apply, by name, the default first. Listing them plans nothing."""
+    """The algorithms that apply, by name, the default first. Their schedules are not yet checked.
+
+    Most are ranked by estimates. A small reduction plans those that are too close to call.
+    """
     network = topology.network(network, **hardware_options)
     if isinstance(collective, str):
         collective = by_name(collective).from_options({})

@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from wormcast import devices, limits, planner, stall
+from wormcast import devices, limits, planner, sizes, stall, topology
 from wormcast.collectives.base import Collective
 from wormcast.devices.base import Device, Span
 from wormcast.errors import CheckError, InputError
@@ -25,6 +25,9 @@ from wormcast.topology.network import Network
 from wormcast.trace import decode
 from wormcast.words import from_words, to_words
 from wormcast_hdl.registers import Region
+
+#: In lanes of more words than this, it is slow to write each one that is to arrive.
+_MANY_WORDS = 256
 
 
 def run(
@@ -46,6 +49,7 @@ def run(
     """
     if not isinstance(schedule, Schedule):
         raise InputError(f"expected a schedule from wormcast.plan or wormcast.load: {schedule!r}")
+    sizes.require_buildable(schedule.network)
     check(schedule)
     seed = limits.within("seed", seed, 2**63, least=0)
     network = schedule.network
@@ -91,9 +95,11 @@ def _simulate(
     with ExitStack() as stack:
         scratch = stack.enter_context(replacing(vcd)) if vcd else None
         hardware = image.hardware_for(compiled, trace=trace, **traffic.features if traffic else {})
+        sizes.require_simulable(hardware, compiled.timing.cycles + image.bus_rows(compiled))
+        blank = device == "engine" and not vcd and compiled.words > _MANY_WORDS
         with devices.simulate(device, hardware, scratch) as simulator:
             try:
-                return execute(simulator, compiled, words, data, traffic)
+                return execute(simulator, compiled, words, data, traffic, blank=blank)
             except CheckError as error:
                 # The waveform of a stalled run is the one that is most wanted, so it is kept.
                 stalled = error
@@ -118,7 +124,9 @@ def compare(
             return Comparison(
                 run(each, data, device=board, trace=trace, seed=seed) for each in fitting
             )
-    choices = planner.algorithms(network, collective, effort=effort, **hardware_options)
+    network = topology.network(network, **hardware_options)
+    sizes.require_buildable(network)
+    choices = planner.algorithms(network, collective, effort=effort)
     return Comparison(
         run(plan(), data, device=device, trace=trace, seed=seed) for plan in choices.values()
     )
@@ -130,17 +138,24 @@ def execute(
     words: Words,
     like: Any = None,
     traffic: Background | None = None,
+    *,
+    blank: bool = False,
 ) -> Result:
-    """Load, start, wait and read back. The result's data has the type of `like`."""
+    """Load, start, wait and read back. The result's data has the type of `like`.
+
+    Words that are to arrive are first written, which marks them as missing. If the device's RAM is
+    `blank`, an empty pass marks them all at once.
+    """
     hardware, schedule = device.hardware, compiled.schedule
     network, task, config = schedule.network, schedule.task, hardware.config
     image.require_fit(compiled, hardware)
     device.reset()
     device.load_routes()
-    items = evaluate(schedule, words)
-    device.write(
-        chain(image.programs(compiled, hardware), image.memories(compiled, hardware, items))
-    )
+    if blank:
+        device.write(image.empty_programs(hardware))
+        device.run(100)
+    memories = image.memories(compiled, hardware, evaluate(schedule, words), blank=blank)
+    device.write(chain(image.programs(compiled, hardware), memories))
     limit = traffic.start(device, compiled) if traffic else 2 * compiled.timing.cycles + 100
     if not device.run(limit):
         raise CheckError(stall.explain(device, compiled, limit))

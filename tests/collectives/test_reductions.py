@@ -213,3 +213,23 @@ def test_broadcast_takes_the_block_alone():
 def test_bad_options(task, message):
     with pytest.raises(wc.InputError, match=message):
         wc.plan("mesh:2x2", task, fail_nodes="3")
+
+
+def test_reducescatter_mirrors_the_allgather():
+    schedule = wc.plan("mesh:8x8", wc.ReduceScatter())
+    assert (schedule.algorithm, schedule.bound_steps, schedule.steps) == ("mirrored", 32, 33)
+
+
+def test_members_on_a_router_combine_before_a_slow_link():
+    endpoints = [0] * 8 + [1] * 8
+    links = [(0, 1, 6), (1, 0, 6)] * 4
+    network = assemble("chiplets", ["a", "b"], links, endpoints, list(map(str, range(16))))
+    schedule = wc.plan(network, wc.Reduce(), algorithm="trees")
+    assert (schedule.bound_steps, schedule.steps) == (10, 10)
+    assert sum(bool(transfer.hops) for transfer in schedule.transfers) == 1
+
+
+def test_long_blocks_need_no_clearing_of_the_engines_ram():
+    schedule = wc.plan("line:3", wc.Reduce(flits=300), algorithm="ring")
+    assert run_exactly(schedule).data_ok
+    assert run_exactly(replace(schedule, repeats=2)).data_ok

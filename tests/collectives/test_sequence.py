@@ -65,6 +65,22 @@ def test_nothing_starts_before_a_barrier_lets_it():
         check(replace(schedule, outputs=tuple(b for b in schedule.outputs if b.offset is not None)))
 
 
+def test_a_barrier_waits_for_the_results_before_it():
+    schedule = wc.plan("mesh:2x2", wc.Sequence(wc.AllToAll(flits=2), wc.Barrier(flits=8)))
+    needs = {}
+    for t in schedule.transfers:
+        before = (needs.get((t.source, item), set()) for item in (*t.after, *t.inputs))
+        known = {(t.source, item) for item in t.after}.union(*before)
+        needs |= {(target, t.item): known for target in t.targets}
+    results = {(t.targets[0], t.item) for t in schedule.transfers if t.item.startswith("1:")}
+    assert len(results) == 12
+    for node in range(4):
+        last = [block for block in schedule.outputs if block.offset is None]
+        waited = set().union(*(needs[node, b.item] for b in last if b.endpoint == node))
+        assert {result for result in results if result[0] != node} <= waited
+    run_exactly(schedule)
+
+
 @pytest.mark.parametrize(
     ("task", "message"),
     [

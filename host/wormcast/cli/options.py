@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from argparse import SUPPRESS, ArgumentParser, BooleanOptionalAction, Namespace
 from collections.abc import Sequence
 from dataclasses import fields
@@ -11,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 import wormcast
 from wormcast.collectives import COLLECTIVES, by_name
 from wormcast.errors import InputError
+from wormcast.sizes import require_buildable
 
 if TYPE_CHECKING:
     from wormcast.collectives.base import Collective
@@ -57,13 +59,15 @@ def network_from(arguments: Namespace, **more: Any) -> Network:
 
 def add_collective(parser: ArgumentParser, argv: Sequence[str], *, optional: bool = False) -> None:
     """COLLECTIVE, and the options of the one that `argv` names: the fields of its class."""
+    named = [word for word in argv if word in COLLECTIVES]
+    # argparse takes an optional positional for absent as soon as an option follows the network.
     parser.add_argument(
         "collective",
         metavar="COLLECTIVE",
-        nargs="?" if optional else None,
+        nargs="?" if optional and not named else None,
         help=f"{', '.join(COLLECTIVES)}; name one with --help to see its options",
     )
-    named = [word for word in argv if word in COLLECTIVES] or ["poll"]
+    named = named or ["poll"]
     options = {option.name: option for name in named for option in fields(by_name(name))}
     parser.set_defaults(collective_options=list(options))
     group = parser.add_argument_group(named[0])
@@ -73,22 +77,31 @@ def add_collective(parser: ArgumentParser, argv: Sequence[str], *, optional: boo
         if isinstance(option.default, bool):
             how = {"action": BooleanOptionalAction}
         group.add_argument(flag(name), default=SUPPRESS, help=option.metadata.get("help"), **how)
+    if "root" not in options:
+        parser.add_argument("--root", dest="needless_root", help=SUPPRESS)
     group.add_argument("--effort", type=int, default=1, help="let planners search N times longer")
 
 
 def collective_from(arguments: Namespace) -> Collective:
     given = {k: v for k, v in vars(arguments).items() if k in arguments.collective_options}
-    return by_name(arguments.collective).from_options(given)
+    kind = by_name(arguments.collective)
+    if given.get("to") == "":
+        raise InputError("--to is empty: list some nodes, or leave it out")
+    if getattr(arguments, "needless_root", None) is not None:
+        warnings.warn(f"{kind.name} has no root, so --root changes nothing", stacklevel=1)
+    return kind.from_options(given)
 
 
 def add_algorithm(parser: ArgumentParser) -> None:
     parser.add_argument("--algorithm", metavar="NAME", help="default: the fastest")
 
 
-def schedule_from(arguments: Namespace) -> Schedule:
+def schedule_from(arguments: Namespace, *, to_run: bool = False) -> Schedule:
     """The schedule that the arguments ask for, or the saved one that they name."""
     if arguments.collective:
         network, task = network_from(arguments), collective_from(arguments)
+        if to_run:
+            require_buildable(network)
         return wormcast.plan(network, task, algorithm=arguments.algorithm, effort=arguments.effort)
     if not arguments.network.lower().endswith(".json"):
         raise InputError("name a collective after the network, or give a saved schedule's .json")

@@ -64,7 +64,7 @@ def main(arguments: Namespace) -> int:
 def _plan(arguments: Namespace, stack: ExitStack) -> tuple[Schedule, str | Device]:
     """The schedule and its device. A board is asked first what it is."""
     if not (arguments.collective and devices.is_board(arguments.device)):
-        return options.schedule_from(arguments), arguments.device
+        return options.schedule_from(arguments, to_run=True), arguments.device
     task, given = options.collective_from(arguments), options.hardware_from(arguments)
     board = stack.enter_context(devices.connect(arguments.device))
     choice = {"algorithm": arguments.algorithm, "effort": arguments.effort}

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 import numpy as np
 
 from wormcast import limits
-from wormcast.errors import unknown
+from wormcast.errors import InputError, unknown
 from wormcast.schedule.dataflow import Words as Words
 from wormcast.schedule.dataflow import random_words
 from wormcast.schedule.model import Op, Schedule
@@ -98,10 +98,15 @@ class Collective(ABC):
     def resolved(self, network: Network) -> Self:
         """`on`, with the checks of size that every collective needs."""
         task = replace(self, flits=limits.within("flits", self.flits, limits.FLITS)).on(network)
-        limits.within(
-            f"the words of data in {self.name}", prod(task.shape(network)), limits.WORDS, 0
-        )
+        require_words(network, f"the data of {self.name}", prod(task.shape(network)))
         return task
+
+
+def require_words(network: Network, what: str, words: int) -> None:
+    """Refuse more data than memory should hold. A word counts once for each 64 bits."""
+    parts = -(-network.options.width // 64)
+    unit = "words" if parts == 1 else "64-bit words"
+    limits.within(f"the {unit} in {what}", words * parts, limits.WORDS, 0)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -125,3 +130,23 @@ class Rooted(Collective):
         root = network.endpoint(self.root)
         to = network.live if self.to is None else network.endpoint_list(self.to)
         return root, tuple(sorted(set(to) - {root}))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Group(Collective):
+    """A collective among equals."""
+
+    to: Nodes | None = field(
+        default=None, metadata={"help": "the nodes that take part, such as 1,5,9-12 (default: all)"}
+    )
+
+    def on(self, network: Network) -> Self:
+        task = replace(self, to=None if self.to is None else network.endpoint_list(self.to))
+        if not (members := task.members(network)):
+            raise InputError(f"{self.name} needs at least one node")
+        network.require_reachable(members, members)
+        return task
+
+    def members(self, network: Network) -> tuple[int, ...]:
+        """The endpoints that take part, in the order of their blocks."""
+        return network.live if self.to is None else tuple(sorted(network.endpoint_list(self.to)))

@@ -1,5 +1,6 @@
 """A compiled schedule as the rows that one piece of hardware must be loaded with."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
@@ -108,6 +109,12 @@ def programs(compiled: Compiled, hardware: Hardware) -> Iterator[Write]:
         yield Span(*port, Region.LABELS, 0, len(rows)), rows
 
 
+def empty_programs(hardware: Hardware) -> Iterator[Write]:
+    """Programs that end at once. Running them only flips each lane's phase."""
+    for lane in hardware.lanes():
+        yield Span(*hardware.lane(*lane), Region.PROGRAM, 0, 1), [Op.END.value]
+
+
 def label_rows(
     tables: Mapping[Port, Mapping[int, Row]], hardware: Hardware, circuits: bool = False
 ) -> Iterator[tuple[tuple[int, int], list[int]]]:
@@ -123,13 +130,30 @@ def label_rows(
         yield hardware.lane(*port) if len(port) == 2 else (port[0], hardware.slots[port][0]), rows
 
 
-def memories(compiled: Compiled, hardware: Hardware, items: Mapping[str, Words]) -> Iterator[Write]:
-    """Each lane's words: its starting data, and zeros where words will arrive."""
+def memories(
+    compiled: Compiled, hardware: Hardware, items: Mapping[str, Words], *, blank: bool = False
+) -> Iterator[Write]:
+    """Each lane's starting data and, unless the RAM is `blank`, zeros where words will arrive."""
     for lane, program in compiled.programs.items():
-        rows = [0] * program.words
+        # Starting data lies after all that arrives.
+        first = min(program.loaded.values(), default=program.words) if blank else 0
+        rows = [0] * (program.words - first)
         for item, word in program.loaded.items():
-            rows[word : word + len(items[item])] = items[item].tolist()
-        yield Span(*hardware.lane(*lane), Region.DATA, 0, len(rows)), rows
+            rows[word - first : word - first + len(items[item])] = items[item].tolist()
+        if rows or not blank:
+            yield Span(*hardware.lane(*lane), Region.DATA, first, len(rows)), rows
+
+
+def bus_rows(compiled: Compiled) -> int:
+    """The most rows that are loaded into one router, or read from it. Each takes a cycle."""
+    schedule, rows = compiled.schedule, Counter[int]()
+    routers = schedule.network.endpoints
+    for (endpoint, _), program in compiled.programs.items():
+        loaded = sum(schedule.flits[item] for item in program.loaded)
+        rows[routers[endpoint]] += loaded + len(program.instructions)
+    for block in schedule.outputs:
+        rows[routers[block.endpoint]] += block.flits
+    return max(rows.values(), default=0)
 
 
 def outputs(compiled: Compiled, hardware: Hardware) -> list[Span]:

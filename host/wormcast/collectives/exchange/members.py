@@ -1,40 +1,27 @@
 """What the exchanges share: who takes part, on how many ports, and how rows become a result."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Self
 
 import numpy as np
 
 from wormcast import limits
-from wormcast.collectives.base import Collective, Words
+from wormcast.collectives.base import Collective, Group, Words, require_words
 from wormcast.collectives.slots.table import Ports
-from wormcast.errors import InputError
-from wormcast.topology.network import Network, Nodes
+from wormcast.topology.network import Network
 
 
 @dataclass(frozen=True, kw_only=True)
-class Among(Collective):
+class Among(Group):
     """A collective in which each member has a block for every other."""
 
-    to: Nodes | None = field(
-        default=None, metadata={"help": "the nodes that take part, such as 1,5,9-12 (default: all)"}
-    )
-
     def on(self, network: Network) -> Self:
-        task = replace(self, to=None if self.to is None else network.endpoint_list(self.to))
-        members = task.members(network)
-        if not members:
-            raise InputError(f"{self.name} needs at least one node")
-        limits.within(f"the pairs of nodes in {self.name}", len(members) ** 2, limits.DELIVERIES)
-        words = len(network.endpoints) * len(members) * self.flits
-        limits.within(f"the words in the result of {self.name}", words, limits.WORDS)
-        network.require_reachable(members, members)
-        return task
-
-    def members(self, network: Network) -> tuple[int, ...]:
-        """The endpoints that take part, in the order of their blocks."""
-        return network.live if self.to is None else tuple(sorted(network.endpoint_list(self.to)))
+        count = len(self.members(network))
+        limits.within(f"the pairs of nodes in {self.name}", count**2, limits.DELIVERIES, 0)
+        words = len(network.endpoints) * count * self.flits
+        require_words(network, f"the blocks of {self.name}", words)
+        return super().on(network)
 
     def result(self, network: Network, data: Words, rows: Mapping[int, Words]) -> Words:
         return stacked(data, rows, (len(self.members(network)), self.flits))

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from wormcast import limits
-from wormcast.collectives.base import Collective, Words
+from wormcast.collectives.base import Collective, Words, require_words
 from wormcast.collectives.exchange.members import stacked
 from wormcast.collectives.periodic import streams
 from wormcast.collectives.periodic.measure import measure
@@ -67,7 +67,7 @@ class Periodic(Collective):
         if len(network.live) < 2:
             raise InputError("periodic needs at least two nodes")
         limits.within("the pairs of nodes in periodic", count**2, limits.DELIVERIES)
-        limits.within("the words in the result of periodic", count**2 * self.flits, limits.WORDS)
+        require_words(network, "the result of periodic", count**2 * self.flits)
         network.require_reachable(network.live, network.live)
         if self.transform not in ("alpha", "beta"):
             raise unknown("transform", str(self.transform), ["alpha", "beta"])

@@ -6,10 +6,9 @@ from dataclasses import dataclass, field, replace
 from functools import cache, partial, reduce
 from typing import ClassVar, NamedTuple, Self, cast
 
-from wormcast import limits
-from wormcast.collectives.base import Collective, Rooted, Words
-from wormcast.collectives.exchange.members import stacked
-from wormcast.collectives.reduction import join, textbook, trees
+from wormcast.collectives.base import Collective, Group, Rooted, Words
+from wormcast.collectives.exchange.members import Among, stacked
+from wormcast.collectives.reduction import join, mirror, textbook, trees
 from wormcast.collectives.reduction.bounds import bound
 from wormcast.collectives.reduction.problem import Piece, Problem
 from wormcast.collectives.reduction.waits import require_waits
@@ -17,7 +16,7 @@ from wormcast.errors import InputError, unknown
 from wormcast.schedule.dataflow import combine
 from wormcast.schedule.model import Op, Schedule
 from wormcast.schedule.timing import timing
-from wormcast.topology.network import Network, Nodes
+from wormcast.topology.network import Network
 
 OPS = ("sum", "min", "max", "and", "or", "xor")
 
@@ -101,26 +100,6 @@ class _Reducing(_Combining):
 
 
 @dataclass(frozen=True, kw_only=True)
-class _Group(Collective):
-    """A collective among equals."""
-
-    to: Nodes | None = field(
-        default=None, metadata={"help": "the nodes that take part, such as 1,5,9-12 (default: all)"}
-    )
-
-    def on(self, network: Network) -> Self:
-        task = replace(self, to=None if self.to is None else network.endpoint_list(self.to))
-        if not (members := task.members(network)):
-            raise InputError(f"{self.name} needs at least one node")
-        network.require_reachable(members, members)
-        return task
-
-    def members(self, network: Network) -> tuple[int, ...]:
-        """The endpoints that take part, in order."""
-        return network.live if self.to is None else tuple(sorted(network.endpoint_list(self.to)))
-
-
-@dataclass(frozen=True, kw_only=True)
 class Reduce(_Reducing, Rooted):
     """Combine the nodes' blocks, word by word, at the root.
 
@@ -146,7 +125,7 @@ class Reduce(_Reducing, Rooted):
 
 
 @dataclass(frozen=True, kw_only=True)
-class AllReduce(_Reducing, _Group):
+class AllReduce(_Reducing, Group):
     """Combine the nodes' blocks, word by word, and give each node the result.
 
     Data and result are (endpoints, flits). A node that takes no part keeps its row.
@@ -159,7 +138,7 @@ class AllReduce(_Reducing, _Group):
     }
 
     def on(self, network: Network) -> Self:
-        return _Group.on(super().on(network), network)
+        return Group.on(super().on(network), network)
 
     def problem(self, network: Network) -> Problem:
         members = self.members(network)
@@ -168,19 +147,20 @@ class AllReduce(_Reducing, _Group):
 
 
 @dataclass(frozen=True, kw_only=True)
-class ReduceScatter(_Reducing, _Group):
+class ReduceScatter(_Reducing, Among):
     """Each node has a block for every node, and ends with the combination of those for it.
 
     Data is (endpoints, members, flits), and the result is (endpoints, flits).
     """
 
     name = "reducescatter"
+    known: ClassVar[dict[str, Algorithm]] = {
+        **_ALGORITHMS,
+        "mirrored": Algorithm(mirror.mirrored, mirror.estimate, mirror.applies),
+    }
 
     def on(self, network: Network) -> Self:
-        task = _Group.on(super().on(network), network)
-        pairs = len(task.members(network)) ** 2
-        limits.within(f"the pairs of nodes in {self.name}", pairs, limits.DELIVERIES)
-        return task
+        return Among.on(super().on(network), network)
 
     def shape(self, network: Network) -> tuple[int, ...]:
         return len(network.endpoints), len(self.members(network)), self.flits
@@ -195,7 +175,7 @@ class ReduceScatter(_Reducing, _Group):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Barrier(_Combining, _Group):
+class Barrier(_Combining, Group):
     """No node leaves before all have entered.
 
     Its signals are one flit long. Data is (endpoints, flits), and stays as it is.

@@ -4,6 +4,7 @@ They hold however the blocks are split, and whichever other endpoints help.
 """
 
 from collections.abc import Iterator
+from heapq import heappop, heappush
 
 import numpy as np
 
@@ -43,6 +44,9 @@ def _reducing(problem: Problem, ports: Ports) -> Iterator[Bound]:
             reason += f", and then node {names[target]} stores {flits:,} flits"
         yield Bound(max(farthest[target], levels) + queue, reason)
 
+    if (slowed := _slowed(problem)) > levels:
+        yield Bound(slowed, f"{count:,} words are combined two at a time, across slow paths")
+
     # Each word of a member's data must be read by one of its own sends.
     slowest = min(members, key=lambda member: network.lanes(member, ports))
     sending = -(-words // network.lanes(slowest, ports))
@@ -62,6 +66,28 @@ def _reducing(problem: Problem, ports: Ports) -> Iterator[Bound]:
         # A grid's narrowest cut is at a corner, whose lanes have been counted.
         if words > 1 and not network.grid:
             yield _cut(problem)
+
+
+def _slowed(problem: Problem) -> int:
+    """The levels of combining for the first target, where a path has steps with no endpoint.
+
+    Count a member's word twice for each such step that it cannot avoid. What an item holds then
+    at most doubles in a step, whether it is being combined or is on its way.
+    """
+    network = problem.network
+    if network.grid:
+        return 0
+    stops = {network.endpoints[endpoint] for endpoint in network.live}
+    wasted: dict[int, int] = {}
+    heap = [(0, network.endpoints[problem.pieces[0].targets[0]])]
+    while heap:
+        steps, router = heappop(heap)
+        if router not in wasted:
+            wasted[router] = steps
+            for source, _, _, latency in network.incoming[router]:
+                heappush(heap, (steps + latency - (source in stops), source))
+    count = sum(1 << wasted[network.endpoints[member]] for member in problem.members)
+    return (count - 1).bit_length() + 1
 
 
 def _cut(problem: Problem) -> Bound:

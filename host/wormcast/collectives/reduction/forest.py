@@ -110,7 +110,10 @@ class Forest:
         return min(problem.members, key=cost)
 
     def _inward(self, hub: int, flits: int) -> list[Branch]:
-        """Each member that has joined searches backwards for the nearest that has not."""
+        """Each member that has joined searches backwards for the nearest that has not.
+
+        The members on one router combine among themselves first, so only one of them sends out.
+        """
         network, stop, price = self.network, self.problem.stop, self.link_price
         # Another child must come so much earlier: the two share a lane, with a stop between.
         sibling = stop + (flits if flits > 1 else 0) if self.problem.op else 1
@@ -131,7 +134,8 @@ class Forest:
             parent = heappop(heap)[1]
             paths, seen = searches[parent]
             cost, router, links, passed = paths[0]
-            if here := waiting.get(router):
+            here = waiting.get(router)
+            if here and (not links or len(here) == len(self.at[router])):
                 child = min(here, key=self.store_price.__getitem__)
                 here.remove(child)
                 branches.append(Branch(child, parent, links))

@@ -16,6 +16,8 @@ from wormcast.schedule.model import Schedule
 _PARTS, _BRANCHES = 256, 16_384
 #: Twice the parts need programs that are twice as long, so they must gain this share of the time.
 _GAIN = 0.01
+#: Prices are in cycles, so for parts of more flits than this they grow with the length.
+_SHORT = 10
 
 
 def trees(problem: Problem) -> Schedule:
@@ -64,6 +66,7 @@ def _styles(problem: Problem) -> Iterator[Style]:
         for parts in counts:
             # Few trees cannot even out their load, so they should be shallow.
             weight = min(30, parts * pieces) * (1, 0.4, 3)[turn % 3]
+            weight *= max(1, problem.flits // parts / _SHORT)
             cost = size * (parts * pieces + 8)
             if not turn or cost <= left:
                 left -= cost

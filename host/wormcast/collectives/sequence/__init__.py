@@ -1,5 +1,6 @@
 """Collectives that follow one another in one program, with no host in between."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -142,10 +143,19 @@ def _collective(entry: Any, flits: int) -> Collective:
 
 def _plain(network: Network, task: Collective, effort: int) -> Schedule:
     """The fastest schedule that uses no join, since a router has one setting for a whole run."""
-    for plan in task.algorithms(network, effort).values():
+    plans = task.algorithms(network, effort)
+    if isinstance(task, Barrier):
+        return min(next(iter(plans.values()))(), plans["trees"](), key=_until_left)
+    for plan in plans.values():
         schedule = plan()
         if schedule.repeats > 1 or schedule.circuits:
             raise InputError(f"{task.name} cannot repeat, or use circuits, in a sequence")
         if not schedule.join_inputs:
             return schedule
     raise InputError(f"no algorithm for {task.name} applies to {network.name} in a sequence")
+
+
+def _until_left(barrier: Schedule) -> int:
+    """What follows a barrier stores each of its last signals in one lane, and waits for each."""
+    signals = Counter(block.endpoint for block in barrier.outputs)
+    return timing(barrier).cycles + 2 * max(signals.values(), default=0)

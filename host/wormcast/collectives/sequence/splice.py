@@ -19,6 +19,7 @@ from wormcast.errors import InputError
 from wormcast.schedule.hops import along
 from wormcast.schedule.model import Block, Schedule, Transfer
 from wormcast.schedule.timing import timing
+from wormcast_hdl.latency import EJECT, FORWARD, INJECT
 
 #: A collective's place in the sequence, and one of its items.
 Item = tuple[int, str]
@@ -67,9 +68,17 @@ class Splice:
         self.holders: dict[str, set[int]] = defaultdict(set)
         #: The signals that let each endpoint out of the last barrier.
         self.released: dict[int, tuple[str, ...]] = {}
+        #: The results that each (endpoint, lane) has stored since then, and the cycle that ends
+        #: its last send.
+        self.results: dict[tuple[int, int], list[str]] = defaultdict(list)
+        self.idle: dict[tuple[int, int], int] = defaultdict(int)
         cycle = 0
         for n, schedule in enumerate(schedules):
             self._take(n, reads[n])
+            #: The signals without which each endpoint cannot enter this collective.
+            self.entering: dict[int, tuple[str, ...]] = defaultdict(tuple)
+            if isinstance(schedule.task, Barrier):
+                cycle = self._enter(n, schedule.task.members(self.network), cycle)
             self._add(n, cycle)
             cycle += timing(schedule).cycles
         for endpoint, runs in last.items():
@@ -178,10 +187,33 @@ class Splice:
                         self.inputs.append(Block(name, endpoint, offset, b - a))
                     self.holders[name] |= receivers[title] | {endpoint}
 
+    def _enter(self, n: int, members: Sequence[int], begin: int) -> int:
+        """Have each lane tell its endpoint when its results are whole. Gives the barrier's start.
+
+        Only the lane that stored an item can wait for it, and each wait takes it a cycle.
+        """
+        start, told = begin, dict.fromkeys(members, begin)
+        for endpoint, lane in sorted(self.results):
+            if endpoint in told and len(members) > 1:
+                items = tuple(self.results.pop((endpoint, lane)))
+                cycle = max(told[endpoint], self.idle[endpoint, lane] + len(items))
+                told[endpoint], start = cycle + 1, max(start, cycle + INJECT + EJECT + FORWARD)
+                zero, name = (f"{n + 1}:{word}@{endpoint}.{lane}" for word in ("zero", "done"))
+                self.inputs.append(Block(zero, endpoint, None, 1))
+                self.flits[name] = 1
+                self.entering[endpoint] += (name,)
+                signal = Transfer(name, cycle + 1, endpoint, (endpoint,), (), items)
+                signal = signal._replace(inputs=(zero, zero), op="or", lanes=(lane, 0))
+                self.transfers.append(signal)
+        return start
+
     def _add(self, n: int, begin: int) -> None:
         """Add a collective's transfers, each in the cycle in which it would leave alone."""
         schedule, links = self.schedules[n], {link[:3]: link for link in self.network.links}
         own = {(block.item, block.endpoint) for block in schedule.inputs}
+        kept = {
+            (block.item, block.endpoint) for block in schedule.outputs if block.offset is not None
+        }
         for send in sorted(timing(schedule).sends, key=lambda send: send.cycle):
             transfer, item = send.transfer, (n, send.transfer.item)
             source, reads = transfer.source, transfer.inputs or (transfer.item,)
@@ -191,7 +223,8 @@ class Splice:
                 for a, _ in self._parts((n, waited))
             )
             if all((read, source) in own for read in reads):
-                after += self.released.get(source, ())
+                after += self.released.get(source, ()) + self.entering[source]
+            self.idle[source, send.lane] = begin + send.cycle + send.flits
             stores = {store.endpoint: store.lane for store in send.stores}
             lanes = (send.lane, *map(stores.__getitem__, transfer.targets))
             for a, b in self._parts(item):
@@ -204,6 +237,9 @@ class Splice:
                 hops = along([links[hop[1:4]] for hop in transfer.hops], step)
                 self.flits[name] = b - a
                 self.holders[name].update(transfer.targets)
+                for target, lane in stores.items():
+                    if (transfer.item, target) in kept:
+                        self.results[target, lane].append(name)
                 self.transfers.append(
                     Transfer(
                         name, step, source, transfer.targets, hops, after, inputs, op, False, lanes

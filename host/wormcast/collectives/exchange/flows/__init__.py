@@ -10,7 +10,7 @@ from typing import Any, Self, cast
 import numpy as np
 
 from wormcast import limits
-from wormcast.collectives.base import Words
+from wormcast.collectives.base import Words, require_words
 from wormcast.collectives.exchange.flows.flow import Checked, checked
 from wormcast.collectives.exchange.flows.flow import Flow as Flow
 from wormcast.collectives.exchange.flows.listing import Listing, signals
@@ -43,7 +43,7 @@ class Flows(Reservable):
         task = replace(task, period=limits.within("period", self.period, limits.WORDS, 0))
         limits.within("the flows' destinations", len(task._received()), limits.DELIVERIES)
         words = len(network.endpoints) * _longest(task._received())
-        limits.within("the words in the result of flows", words, limits.WORDS)
+        require_words(network, "the result of flows", words)
         for signal in signals(task._flows)[1] if not network.regular else ():
             network.require_reachable([signal.source], signal.targets)
         return task

@@ -1,0 +1,51 @@
+"""Reducescatter as an allgather that runs backwards.
+
+Each block's tree out of a member is that member's tree in. Where the allgather keeps every lane
+busy with chains, as round a mesh's Hamiltonian cycle, so does this, with one step more for the last
+combination.
+"""
+
+from wormcast.collectives.exchange.allgather import allgather_trees
+from wormcast.collectives.exchange.patterns import hamiltonian_cycle
+from wormcast.collectives.exchange.rings import two_way
+from wormcast.collectives.reduction.booking import Booking
+from wormcast.collectives.reduction.bounds import bound
+from wormcast.collectives.reduction.problem import Problem
+from wormcast.schedule.model import Schedule
+
+#: Trees that branch take about so much longer, as a node sends itself a sum for each further child.
+_BRANCHING = 2
+
+
+def applies(problem: Problem) -> bool:
+    return len(problem.members) > 1 and two_way(problem.network)
+
+
+def estimate(problem: Problem, stop: int) -> float:
+    """A block's chain may be as long as the allgather, and has a stop in each step."""
+    network = problem.network
+    steps = bound(problem, problem.ports).steps / problem.flits + 1
+    whole = network.grid and len(problem.members) == len(network.nodes)
+    cycle = whole and (network.family == "ring" or hamiltonian_cycle(network))
+    if not (cycle and network.lanes(0, problem.ports) <= 2):
+        steps *= _BRANCHING
+    return max(steps * max(problem.flits, 1 + stop), int(problem.farthest[0].max())) + stop
+
+
+def mirrored(problem: Problem) -> Schedule:
+    network, members = problem.network, problem.members
+    booking = Booking(problem, problem.ports)
+    pieces = {str(piece.targets[0]): piece for piece in problem.pieces}
+    held = {(item, m): booking.own(m, piece) for item, piece in pieces.items() for m in members}
+    # Where there are fewer parallel links one way, the first of them stands in.
+    links = {link[:3]: link for link in network.links}
+    for edge in reversed(allgather_trees(network, members, problem.ports, problem.effort)[0]):
+        path = [
+            links.get((hop.target, hop.source, hop.parallel)) or links[hop.target, hop.source, 0]
+            for hop in reversed(edge.hops)
+        ]
+        parent, child = (edge.item, edge.source), (edge.item, edge.targets[0])
+        held[parent] = booking.join(held[parent], held[child], path)
+    for item, piece in pieces.items():
+        booking.keep(held[item, piece.targets[0]], piece)
+    return booking.schedule("mirrored")
