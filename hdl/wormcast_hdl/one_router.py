@@ -60,8 +60,8 @@ class OneRouter(wiring.Component):
         return m
 
     def _drive_flit(self, m: Module, slot: int, outer: Any) -> Any:
-        """Tie off the address bits that all flits on a link share. In a whole network, synthesis
-        finds that no router reads them."""
+        """Tie off the address bits that all flits on a link share, which the routers ahead do not
+        need. In a whole network, synthesis removes the bits that nothing reads."""
         flit = Signal(flit_layout(self._config), name=f"flit{slot}")
         ones, varying = _addresses(self._config, self._router, slot)
         address = flit.route.to.target.address & varying | ones

@@ -155,6 +155,8 @@ class Kind:
     seats: int
     #: The lanes of each of its sequencers.
     lanes: int = 0
+    #: If they are known, the only (port, VC) pairs from which and onto which link a flit turns.
+    turns: frozenset[tuple[tuple[int, int], tuple[int, int]]] | None = None
 
     @property
     def links_out(self) -> list[int]:

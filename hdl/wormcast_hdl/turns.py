@@ -3,7 +3,11 @@
 from dataclasses import replace
 from typing import NamedTuple
 
-from wormcast_hdl.params import Config, Kind
+from wormcast_hdl.flit import route_rows
+from wormcast_hdl.params import Config, Kind, Params
+
+#: Up to so many routers, it is worth making each a circuit of its own.
+_FEW = 32
 
 
 class Channel(NamedTuple):
@@ -28,11 +32,36 @@ def turns(config: Config, kind: Kind) -> dict[Channel, dict[Channel, int]]:
         ]
         return links + [Channel(port) for port in local_ports(config, kind)]
 
+    def occurs(source: Channel, target: Channel) -> bool:
+        turn = tuple((port, config.plain_vc(vc)) for port, vc in (source, target))
+        known = kind.turns is None or target.port >= config.slots or turn in kind.turns
+        return known and _possible(config, source, target)
+
     outputs = channels(kind.outputs)
     return {
-        source: {o: n for n, o in enumerate(o for o in outputs if _possible(config, source, o))}
+        source: {o: n for n, o in enumerate(o for o in outputs if occurs(source, o))}
         for source in channels(kind.inputs)
     }
+
+
+def narrowed(params: Params) -> Params:
+    """The network with only the turns that its routing tables name, if they alone route it."""
+    config = params.config
+    if config.grid or config.hosted or config.labels or config.groups or config.routers > _FEW:
+        return params
+    # A table stands before the port that it routes for.
+    ahead = {(c.source, c.source_slot): (c.target, c.target_slot) for c in params.connections}
+    rows, links = route_rows(config) // config.routed_vcs, config.channel(config.slots)
+    named: list[set[tuple[Channel, Channel]]] = [set() for _ in params.kinds]
+    for at, table in params.routes.items():
+        router, port = ahead.get(at, at)
+        named[router] |= {
+            (Channel(port, row // rows), Channel(*divmod(entry - 1, config.vcs)))
+            for row, entry in enumerate(table)
+            if 1 <= entry <= links
+        }
+    kinds = (replace(k, turns=frozenset(t)) for k, t in zip(params.kinds, named, strict=True))
+    return replace(params, kinds=tuple(kinds))
 
 
 def _possible(config: Config, source: Channel, target: Channel) -> bool:

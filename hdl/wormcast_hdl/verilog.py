@@ -20,6 +20,7 @@ from wormcast_hdl.one_router import OneRouter, wiring_notes
 from wormcast_hdl.params import Params
 from wormcast_hdl.ram import Ram, Rams
 from wormcast_hdl.top import top_module
+from wormcast_hdl.turns import narrowed
 
 #: Yosys writes Verilog that mixes widths and leaves cases out, both on purpose. It also keeps
 #: comparisons that a parameter has made constant.
@@ -41,6 +42,7 @@ def network_verilog(params: Params, name: str) -> str:
 
 def network_modules(params: Params, name: str) -> Verilog:
     """The top module `name`, and one module for each kind of tile. All begin with `name`."""
+    params = narrowed(params)
     kinds = Counter(floorplan(params).parts)
     modules = {kind: f"{name}_tile{n}" if kind else f"{name}_stage" for n, kind in enumerate(kinds)}
     top, glue, ports = top_module(params, name, modules)
@@ -51,7 +53,7 @@ def network_modules(params: Params, name: str) -> Verilog:
 
 def router_verilog(params: Params, router: int, name: str) -> str:
     """The top module `name`, which holds one router's tile, under a list of its wiring."""
-    tile = f"{name}_tile"
+    params, tile = narrowed(params), f"{name}_tile"
     top, inside = OneRouter(params, router, tile), part(params.config, params.kinds[router])
     notes = "".join(f"// {note}\n" for note in wiring_notes(params, router))
     return notes + _convert(name, {name: _unit(top), tile: _unit(inside)}).text

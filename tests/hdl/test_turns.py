@@ -1,0 +1,46 @@
+"""What a design leaves out."""
+
+import re
+
+import pytest
+
+import wormcast as wc
+from streams import faulty_network
+from wormcast.hardware import build
+from wormcast_hdl.turns import narrowed, turns
+
+
+def built_turns(params):
+    """(router, input channel, output channel) of each turn onto a link."""
+    return {
+        (router, source, target)
+        for router, kind in enumerate(params.kinds)
+        for source, targets in turns(params.config, kind).items()
+        for target in targets
+        if target.port < params.config.slots
+    }
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_constant_tables_keep_exactly_the_turns_of_their_paths(seed):
+    hardware = build(network := faulty_network(seed).with_options(vcs=1 + seed % 2))
+    routing, taken = hardware.routing, set()
+    for a, b in {(a, b) for a in network.live for b in network.live} - {*routing.unreachable()}:
+        source = hardware.config.port(hardware.seats[a][1], 0), 0
+        for link, vc in routing.path(a, b):
+            leaves, enters = hardware.slots[link[:3]]
+            taken.add((link.source, source, (leaves, vc)))
+            source = enters, vc
+    assert taken == built_turns(narrowed(hardware.params)) <= built_turns(hardware.params)
+
+
+def test_a_plain_router_has_only_the_state_that_it_needs(tmp_path):
+    """No table, token, counter, credit or sequencer, and no spare bit in a flit."""
+    text = wc.verilog("mesh:4x4", tmp_path, router=5, tid=False).read_text()
+    bits = sum(int(high or 0) + 1 for high in re.findall(r"(?m)^ *reg (?:\[(\d+):0\])?", text))
+    flit, crosspoints = 32 + 4 + 1, 17
+    inputs = 5 * (flit + 1) + crosspoints
+    outputs = 5 * (flit + 5) + (flit + 1) + crosspoints
+    first_tdest = 4 + 1
+    assert bits == inputs + outputs + first_tdest
+    assert "_ram_" not in text
