@@ -64,6 +64,7 @@ def test_an_unsafe_routing_writes_no_verilog(wormcast, tmp_path):
         ("run mesh:2x2 pol", "did you mean 'poll'"),
         ("run mesh:2x2 poll --flit 3", "did you mean '--flits'"),
         ("run mesh:2x2 poll --device enigne", "did you mean 'engine'"),
+        ("plan mesh:2x2 poll -o .", "is a folder"),
         ("run mesh:2x2", "name a collective"),
         ("run mesh:3x3 poll --root 15", "0 to 8"),
         ("run mesh:2x2 poll --flits 0", "flits must be from 1"),
