@@ -38,7 +38,7 @@ class Board:
     mhz: tuple[float, ...] = ()
     #: The arguments by which openFPGALoader finds it.
     loader: tuple[str, ...] = ()
-    #: Have Yosys synthesise each kind of tile once: quicker for large networks, but not as small.
+    #: For large FPGAs: synthesise each kind of tile once, and register the bus at each tile.
     by_kind = False
     #: What Yosys does before it synthesises.
     script: tuple[str, ...] = (KEEP_MULTIPLEXERS,)

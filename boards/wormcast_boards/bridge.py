@@ -29,7 +29,8 @@ class Bridge(wiring.Component):
     """Executes and answers the requests of `protocol`. A bit lasts `divisor` cycles.
 
     It writes rows faster than the line brings them. All that it drives comes from registers:
-    `start`, and `clear`, which resets the network, are pulses.
+    `start`, and `clear`, which resets the network, are pulses. They and the bus may reach the
+    tiles a cycle late: a read is made twice, and `done` is not believed too soon.
     """
 
     def __init__(self, config: Config, description: bytes, divisor: int) -> None:
@@ -51,7 +52,7 @@ class Bridge(wiring.Component):
         m.submodules.inbox = inbox = Inbox(self._divisor)
         m.submodules.rx = cdc.FFSynchronizer(self.rx, inbox.line, init=1)
         m.submodules.transmitter = transmitter = Transmitter(self._divisor)
-        # The host reads a whole command's worth before it knows the length.
+        # The host reads this far at first, and Yosys has been seen to cut an odd last row short.
         depth = max(MOST_ROWS, 1 << ceil_log2(len(self._description)))
         m.submodules.rom = rom = memory.Memory(shape=8, depth=depth, init=self._description)
         bus, given, reply, described = self.bus, inbox.bytes, transmitter.bytes, rom.read_port()
@@ -63,7 +64,8 @@ class Bridge(wiring.Component):
         index, final = (Signal(range(max(4, *sizes.values()))) for _ in range(2))
         mark, number = Signal(16), Signal(range(NUMBERS))
         opens, known, executed, ended, step = (Signal() for _ in range(5))
-        waiting, finished, done, latches = Signal(), Signal(), Signal(), Signal(READ_LATENCY)
+        waiting, finished, done, started = (Signal() for _ in range(4))
+        asked, starting = Signal(2 + READ_LATENCY), self.start | started
         takes = given.valid & given.ready
 
         m.d.comb += [
@@ -74,9 +76,11 @@ class Bridge(wiring.Component):
             described.addr.eq(command.operand),
         ]
         m.d.sync += [
-            *(pulse.eq(0) for pulse in (bus.write, bus.read, self.start, self.clear)),
-            latches.eq(Cat(bus.read, latches)),
-            done.eq(self.done & ~self.start),
+            *(pulse.eq(0) for pulse in (bus.write, self.start, self.clear)),
+            asked.eq(asked << 1),
+            bus.read.eq(asked[0]),
+            started.eq(self.start),
+            done.eq(self.done & ~starting),
         ]
         with m.Switch(place.address.region):
             for region, size in sizes.items():
@@ -141,7 +145,7 @@ class Bridge(wiring.Component):
                 with m.Case(Op.WRITE):
                     m.next = "write"
                 with m.Case(Op.READ):
-                    m.d.sync += bus.read.eq(1)
+                    m.d.sync += [bus.read.eq(1), asked.eq(1)]
                     m.next = "read"
                 with m.Case(Op.DESCRIBE):
                     m.next = "describe"
@@ -155,7 +159,7 @@ class Bridge(wiring.Component):
             with m.State("write"), receive():
                 m.d.sync += [row.word_select(index, 8).eq(byte), bus.write.eq(index == final)]
                 count(final, "next")
-            with m.State("read"), m.If(latches[-1]):
+            with m.State("read"), m.If(asked[-1]):
                 m.d.sync += row.eq(bus.reply)
                 m.next = "row"
             with m.State("row"), send(row.word_select(index, 8)):

@@ -9,7 +9,8 @@ from amaranth.lib.wiring import In, Out
 
 from wormcast_boards.board import Board
 from wormcast_boards.bridge import STATUS, Bridge
-from wormcast_hdl.floorplan import floorplan, part
+from wormcast_boards.relay import Relayed
+from wormcast_hdl.floorplan import floorplan
 from wormcast_hdl.noc import Noc
 from wormcast_hdl.params import Params
 from wormcast_hdl.verilog import _rtlil
@@ -21,7 +22,7 @@ _POWER_ON_SECONDS = 15e-6
 class Core(wiring.Component):
     """The network behind its bridge: all that is the same on every board.
 
-    With `by_kind`, each kind of tile is a module that is synthesised once, on its own.
+    With `by_kind`, each kind of tile is `Relayed`, and a module that is synthesised only once.
     """
 
     def __init__(self, params: Params, description: bytes, divisor: int, by_kind: bool) -> None:
@@ -33,7 +34,7 @@ class Core(wiring.Component):
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         for kind, name in self._modules.items():
-            text = _rtlil(part(self._params.config, kind), name)
+            text = _rtlil(Relayed(self._params.config, kind), name)
             platform.add_file(f"{name}.il", text.replace("\\top 1", "\\keep_hierarchy 1"))
         m.submodules.bridge = bridge = self._bridge
         m.domains.network = network = ClockDomain(local=True)

@@ -16,7 +16,10 @@ class Ulx3s(Board):
     mhz = (50, 25, 75)
     loader = ("--board", "ulx3s")
     by_kind = True
-    overrides: ClassVar = {"synth_opts": "-nowidelut"}
+    overrides: ClassVar = {
+        "synth_opts": "-nowidelut",
+        "nextpnr_opts": "--placer-heap-timingweight 30",
+    }
 
     def sizes(self, lanes: list[int]) -> Sizes:
         sizes = Sizes(words=512, instructions=512)

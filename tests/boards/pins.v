@@ -1,9 +1,9 @@
 // Drives a netlist's UART pins. Each "0" or "1" on standard input is `rx` for one cycle, and is
 // answered with `tx`. The other ports are those of the iCEBreaker.
 module pins;
-  reg clock = 0, rx = 1;
+  reg clock, rx, released;
   wire tx, session, waiting;
-  wire clock_pin = clock, rx_pin = rx, button = 1;
+  wire clock_pin = clock, rx_pin = rx, button = released;
   integer level;
 
   wormcast board(
@@ -12,7 +12,8 @@ module pins;
   );
 
   initial begin
-    #1000;
+    // The model of an input pad is unknown until its pin changes.
+    #1000 {clock, rx, released} = 3'b011;
     for (level = $fgetc(32'h8000_0000); level >= 0; level = $fgetc(32'h8000_0000))
       if (level == "\n") begin
         $display(" %b", session);

@@ -80,6 +80,14 @@ def test_saved_schedules_faults_and_python(cli, device, tmp_path):
             wc.connect(device)
 
 
+def test_a_sweep_gives_the_engines_points(cli, tmp_path):
+    assert cli("build mesh:2x2 --board ulx3s --dry-run --no-counters -o", tmp_path)[0] == 0
+    words = "sweep mesh:2x2 --loads 0.3 --cycles 1000 --json"
+    with served(tmp_path) as port:
+        status, out, _ = cli(words, "--device", f"serial:{port}")
+    assert status == 0 and json.loads(out)["points"] == json.loads(cli(words)[1])["points"]
+
+
 def test_a_line_that_is_lost_is_an_error(tmp_path):
     build.build(build.design(wc.network("line:2"), "icebreaker"), tmp_path, dry=True)
     with served(tmp_path) as port:

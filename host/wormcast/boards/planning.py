@@ -55,18 +55,14 @@ def as_built(hardware: Hardware, network: Any, given: dict[str, Any]) -> Network
     if asked.endpoints != built.endpoints or asked.whole().links != built.whole().links:
         other = "another " * (asked.name == built.name)
         raise InputError(f"the board carries {other}{built.name}, not {asked.name}")
-    for name, there in {
-        "width": config.width,
-        "depth": config.depth,
-        "vcs": config.vcs,
-        "routing": hardware.routing.name,
-    }.items():
-        value = getattr(asked.options, name)
-        chosen = given.get(name) is not None or value != getattr(Options, name)
-        if chosen and name == "routing":
-            value = routing_for(built.with_options(routing=value, table=asked.options.table)).name
-        if chosen and value != there:
+    for name in ("width", "depth", "vcs"):
+        value, there = getattr(asked.options, name), getattr(config, name)
+        if value != there and (given.get(name) is not None or value != getattr(Options, name)):
             raise InputError(f"the board was built with --{name} {there}, not {value}")
+    if (routing := asked.options.routing) and not _routes_alike(hardware, asked.options):
+        raise InputError(
+            f"the board was built with --routing {hardware.routing.name}, not {routing}"
+        )
     ports = asked.options.ports
     if any(
         built.lanes(endpoint, ports or 1) > built.lanes(endpoint, hardware.ports)
@@ -76,3 +72,12 @@ def as_built(hardware: Hardware, network: Any, given: dict[str, Any]) -> Network
     ports = ports or (None if hardware.ports == "all" else hardware.ports)
     options = vars(built.options) | {"ports": ports, "groups": None}
     return asked.with_faults(built.failed_nodes, built.failed_links).with_options(**options)
+
+
+def _routes_alike(hardware: Hardware, asked: Options) -> bool:
+    """A routing may have several names, and a table's file several paths."""
+    built = hardware.network
+    if asked.table or built.options.table:
+        return asked.table == built.options.table
+    theirs, ours = routing_for(built.with_options(routing=asked.routing)), hardware.routing
+    return theirs.grid == ours.grid if ours.grid else theirs.name == ours.name
