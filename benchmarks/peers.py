@@ -88,7 +88,7 @@ def booksim(program, family, side, vcs, flits, load, period, samples=2):
 
 
 def measured(case, device, load):
-    """A whole point, with its loading and reading back, and its cycles a second: the better of two."""
+    """A point, and its cycles a second with loading and reading back: the better of two."""
     times = []
     for _ in range(2):
         began = process_time()

@@ -142,7 +142,9 @@ def is_number(cell: str) -> bool:
 
 
 def whole_number(cell: str) -> int | None:
-    """The number in a cell of plain digits. A spreadsheet may save 4 as 4.0."""
+    """The number in a cell of plain digits. Others save 4 as 4.0 or as 4.0e+00."""
+    if re.fullmatch(r"[0-9](\.[0-9]+)?[eE]\+[01][0-9]", cell) and float(cell).is_integer():
+        cell = f"{float(cell):.0f}"
     whole = re.fullmatch(r"\+?([0-9]{1,18})([.,]0{1,2})?", cell)
     return int(whole[1]) if whole else None
 

@@ -60,7 +60,7 @@ def test_the_ideal_bound_counts_ports():
         "from\\to;2;1;0\n2;0;0;1,0\n1;;;\n0;0,5;1,5;0\n",
         "source,destination,weight\n0,1,3\n0,2,1\n2,0,2\n",
         "Rate (MB/s),To,From\n3,1,0\n1,2,0\n2,0,2\n",
-        "0,1,3\n0,2\n2,0\n2,0\n",
+        "0,1\n0,1\n0,1\n0,2\n2,0\n2,0\n",
     ],
 )
 def test_a_matrix_is_a_square_or_a_list_of_pairs(file, text):
@@ -75,9 +75,7 @@ def test_three_rows_of_three_that_could_be_pairs_give_a_note(file):
 
 
 def test_a_trace_may_have_any_order_and_any_start(file):
-    text = (
-        "flits,time,src,dst\n2,1000000000005,x1y0,0\n4.0,1000000000000,1,3\n1,1000000000001,0,0\n"
-    )
+    text = "flits,time,src,dst\n2,1000000000005,x1y0,0\n4.0,1.000e+12,1.0,3\n1,1000000000001,0,0\n"
     (case,) = cases("mesh:2x2", traffic=f"trace:{file(text)}")
     columns = [column.tolist() for column in vars(case.traffic).values()]
     assert columns == [[1, 0, 5], [0, 1, 1], [0, 3, 0], [1, 4, 2]]
@@ -95,6 +93,8 @@ def test_a_trace_may_have_any_order_and_any_start(file):
         ("matrix", "0,1,-1\n", "line 1: a weight must be"),
         ("matrix", "0,1,1e999\n", "a weight must be"),
         ("matrix", "0;1;1,500\n", "ambiguous"),
+        ("matrix", "0;1;0,5\n1;0;1.500\n", "line 2.*ambiguous"),
+        ("matrix", "0,1,2\n1,0\n", "line 2: a weight must be"),
         ("matrix", "0,1,0\n", "empty"),
         ("matrix", "1,1,1,1,1\n" * 5, "give 4 by 4"),
         ("matrix", "1,1,1,1\n" * 3 + "1,1\n", "line 4: it has 2 weights"),

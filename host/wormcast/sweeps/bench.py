@@ -64,15 +64,19 @@ def measure(
     meters = [sources.source_span(hardware, e, Region.EXTREMES) for e in network.live]
     extremes = device.records(meters)
     logs = device.read([Span(*meter[:2], Region.BATCHES, 0, BATCHES) for meter in meters])
-    totals: dict[str, Any] = Codec(totals_layout(config)).unpack(np.array(logs, object))  # type: ignore[arg-type]
+    # Python's integers, as a row may have over 64 bits.
+    rows: Any = np.array(logs, object)
+    totals: dict[str, Any] = Codec(totals_layout(config)).unpack(rows)
     histogram = np.zeros(histogram_rows(config), np.int64)
     used = (histogram_row(each["worst"]) + 1 for each in extremes)
     spans = [Span(*at[:2], Region.HISTOGRAM, 0, n) for at, n in zip(meters, used, strict=True)]
     for counts in device.read(spans):
         histogram[: len(counts)] += counts
     return Counts(
-        **{name: np.diff(rows.sum(axis=0), prepend=0) for name, rows in totals.items()},
-        **{name: max(each[name] for each in extremes) for name in extremes[0]},
+        **{name: np.diff(total.sum(axis=0), prepend=0) for name, total in totals.items()},
+        worst=max(each["worst"] for each in extremes),
+        latest=max(each["latest"] for each in extremes),
+        backlog=max(each["backlog"] for each in extremes),
         histogram=histogram,
         links=device.link_counts(network.links),
     )

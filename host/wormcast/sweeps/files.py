@@ -2,6 +2,7 @@
 
 import re
 import warnings
+from collections.abc import Callable, Iterator
 from functools import cache
 from math import isfinite
 
@@ -27,34 +28,41 @@ _TRACE = {
 
 def matrix(network: Network, path: str) -> Demand:
     """A square of weights, with a row for each source; or rows of source, destination, weight."""
-    found, count, endpoint = rows.read_rows(path), len(network.endpoints), cache(network.endpoint)
-    entries = []
-    if (square := _square(found, count)) is None:
-        for line, (source, target, weight) in rows.arrange(path, found, _PAIRS, required=2):
-            with rows.at_line(path, line):
-                entries.append((endpoint(source), endpoint(target), _weight(weight or "1")))
-    else:
-        header, body = square
-        if count == 3 and not header and all(set(r.cells[:2]) <= set("012") for r in body):
-            warnings.warn(
-                f"{path} is read as a square; a list of pairs needs a header", stacklevel=2
-            )
+    found, count, endpoint = rows.read_rows(path), len(network.endpoints), _endpoints(network)
+    if square := _square(path, found, count):
         with rows.at_line(path, found[0].line):
-            targets = [endpoint(name) for name in header] or range(count)
-        for place, (line, cells) in enumerate(body):
-            with rows.at_line(path, line):
-                source, weights = (endpoint(cells[0]), cells[1:]) if header else (place, cells)
-                if len(weights) > count or not (header or len(weights) == count):
-                    raise InputError(f"it has {len(weights)} weights, not one for each of {count}")
-                entries += [
-                    (source, t, _weight(w or "0")) for t, w in zip(targets, weights, strict=False)
-                ]
-    if not entries:
+            names = [f"@{endpoint(name)}" for name in square[0]]
+        cells = list(_cells_of_square(path, names, square[1], count))
+    else:
+        cells = rows.arrange(path, found, _PAIRS, required=2)
+        if not any(row.cells[2] for row in cells):
+            cells = [rows.Row(line, (source, target, "1")) for line, (source, target, _) in cells]
+    if not cells:
         raise InputError(f"{path} holds no traffic")
+    entries, commas = [], any("," in row.cells[2] for row in cells)
+    for line, (source, target, weight) in cells:
+        with rows.at_line(path, line):
+            entries.append((endpoint(source), endpoint(target), _weight(weight, commas)))
     return Demand.of(*zip(*entries, strict=True))
 
 
-def _square(found: list[rows.Row], count: int) -> tuple[tuple[str, ...], list[rows.Row]] | None:
+def _cells_of_square(
+    path: str, names: list[str], body: list[rows.Row], count: int
+) -> Iterator[rows.Row]:
+    """Source, destination and weight. With `names` above the columns, rows begin with theirs."""
+    targets = names or [f"@{place}" for place in range(count)]
+    for place, (line, cells) in enumerate(body):
+        source, weights = (cells[0], cells[1:]) if names else (targets[place], cells)
+        if len(weights) > count or (len(weights) < count and not names):
+            raise InputError(f"{path}, line {line}: it has {len(weights)} weights, not {count}")
+        for target, weight in zip(targets, weights, strict=False):
+            if weight not in ("", "0"):
+                yield rows.Row(line, (source, target, weight))
+
+
+def _square(
+    path: str, found: list[rows.Row], count: int
+) -> tuple[tuple[str, ...], list[rows.Row]] | None:
     """The columns' nodes, if they are named, and the rows; `None` for a list of pairs."""
     for at, (_, cells) in enumerate(found[:20]):
         if any(re.fullmatch(rows.TARGET, re.sub(r"[\W_]", "", c.lower())) for c in cells[1:]):
@@ -62,11 +70,14 @@ def _square(found: list[rows.Row], count: int) -> tuple[tuple[str, ...], list[ro
         left = len(found) - at
         if (len(cells), left) == (count + 1, count + 1) and not rows.is_number(cells[0]):
             return cells[1:], found[at + 1 :]
-        if (len(cells), left) == (count, count) and all(map(rows.is_number, cells)):
+        if (len(cells), left) == (count, count) and any(map(rows.is_number, cells)):
+            if count == 3 and all(set(row.cells[:2]) <= set("012") for row in found[at:]):
+                note = f"{path} is read as a square: a list of three pairs needs a header"
+                warnings.warn(note, stacklevel=2)
             return (), found[at:]
     if found and len(cells := found[0].cells) > 3 and all(map(rows.is_number, cells[1:])):
         raise InputError(
-            f"the matrix has {len(found)} rows of {len(cells)} cells, but the network has "
+            f"{path} has {len(found)} rows of {len(cells)} cells, but the network has "
             f"{count} nodes: give {count} by {count}, or rows of source, destination, weight"
         )
     return None
@@ -74,7 +85,7 @@ def _square(found: list[rows.Row], count: int) -> tuple[tuple[str, ...], list[ro
 
 def trace(network: Network, path: str) -> Replay:
     """Rows of cycle, source, destination and flits, in any order."""
-    packets, endpoint = [], cache(network.endpoint)
+    packets, endpoint = [], _endpoints(network)
     for line, cells in rows.iter_table(path, rows.iter_rows(path), _TRACE, required=4):
         with rows.at_line(path, line):
             flits = limits.within("flits", _whole("flits", cells[3]), limits.FLITS)
@@ -88,15 +99,30 @@ def trace(network: Network, path: str) -> Replay:
     return Replay(*table[np.lexsort((table[:, 0], table[:, 1]))].T.copy())
 
 
+def _endpoints(network: Network) -> Callable[[str], int]:
+    """Finds a node by its name, or by a number as NumPy and spreadsheets write it: `3.0`."""
+    names = set(network.endpoint_names)
+
+    @cache
+    def endpoint(cell: str) -> int:
+        whole = None if cell in names or cell.isdigit() else rows.whole_number(cell)
+        return network.endpoint(cell if whole is None else str(whole))
+
+    return endpoint
+
+
 def _whole(what: str, cell: str) -> int:
     if (found := rows.whole_number(cell)) is None:
         raise InputError(f"{what} must be a whole number in plain digits, not {cell!r}")
     return found
 
 
-def _weight(cell: str) -> float:
-    if re.fullmatch(r"[1-9][0-9]{0,2},[0-9]{3}", cell):
-        raise InputError(f"{cell!r} is ambiguous: write a decimal point, and no separator")
+def _weight(cell: str, commas: bool) -> float:
+    """Where there are `commas`, either mark could also stand between thousands."""
+    if commas and re.fullmatch(r"[1-9][0-9]{0,2}[,.][0-9]{3}", cell):
+        raise InputError(
+            f"{cell!r} is ambiguous: use decimal points, and nothing between thousands"
+        )
     weight = float(cell.replace(",", ".")) if rows.is_number(cell) else -1
     if weight < 0 or not isfinite(weight):
         raise InputError(f"a weight must be a number, 0 or more, not {cell!r}")

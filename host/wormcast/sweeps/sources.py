@@ -143,7 +143,7 @@ def _gaps(mean: Array, burst: float, rows: int, offset: Array) -> Array:
     least = np.floor(np.log(top) / decay) + 1
     total = np.where(scale > 1, top * least + np.exp(least * decay) * scale, top * scale)
     edges = np.floor((total - top * bursty) * rows / burst + offset)
-    return np.diff(edges, prepend=0).clip(0, 2**62).astype(np.int64)
+    return np.asarray(np.diff(edges, prepend=0).clip(0, 2**62), np.int64)
 
 
 def _packed(config: Config, **columns: Array) -> Array:

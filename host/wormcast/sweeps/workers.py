@@ -2,10 +2,11 @@
 
 import os
 import signal
+import sys
 import threading
 from collections import Counter, deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, wait
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, wait
 from contextlib import contextmanager
 from time import monotonic
 from typing import Any
@@ -66,7 +67,8 @@ def measure_on(
     pool: Executor, workers: int, cases: Sequence[Case], known: Known, report: Callable[[], None]
 ) -> None:
     """The same on a pool. A case's loads are shared out only if there are workers to spare."""
-    waiting, tasks, busy = deque(cases), {}, Counter[Case]()
+    waiting, busy = deque(cases), Counter[Case]()
+    tasks: dict[Future[dict[float, Point]], Case] = {}
     while waiting or tasks:
         while waiting:
             case = waiting.popleft()
@@ -119,11 +121,26 @@ def local_pool(workers: int) -> Iterator[tuple[Executor, int]]:
 
     pool = ProcessPoolExecutor(workers, initializer=_follow, initargs=(os.getpid(),))
     try:
+        with _ctrl_c_held():
+            pool.submit(int)
         yield pool, workers
     except BrokenExecutor:
         raise CheckError("a worker died, perhaps for lack of memory: try fewer --jobs") from None
     finally:
         pool.shutdown(kill_workers=True)
+
+
+@contextmanager
+def _ctrl_c_held() -> Iterator[None]:
+    """Processes that start meanwhile inherit this, and so print no traceback as they import."""
+    if sys.platform == "win32":
+        yield
+        return
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 def _follow(parent: int) -> None:
