@@ -141,6 +141,12 @@ def test_hardware_with_no_counters_has_no_heat_map(view, polls):
     assert scene.locator(".heat").count() == 0
 
 
+def test_counters_that_ran_beside_other_traffic_are_not_shares_of_the_run(view):
+    _, scene = view(wc.run(wc.plan("line:3", "poll"), background=0.3, trace=True))
+    assert "Other traffic shared the network" in scene.locator(".note").inner_text()
+    assert "%" not in scene.locator(".heat").inner_text()
+
+
 def test_a_view_past_the_limit_is_cut_and_says_so(view, polls, monkeypatch):
     monkeypatch.setattr(limits, "SHOWN_SPANS", 20)
     _, scene = view(polls[0])

@@ -139,7 +139,7 @@ class Activity:
         return cls(kinds[0], kinds[1] if trace else None, cut)
 
     def tracks(self) -> tuple[list[tuple[int, int, int]], dict[str, NDArray[np.int64]]]:
-        """The places in use, links first, and by kind of span the position of the place of each."""
+        """The places in use, links first, and for each span the position of its own."""
         kinds = {"planned": self.planned, "measured": self.measured}
         keys = {kind: _place_keys(spans) for kind, spans in kinds.items() if spans is not None}
         unique, first = np.unique(np.concatenate(list(keys.values())), return_index=True)

@@ -59,7 +59,7 @@ def _flit_name(schedule: Schedule, flit: Any) -> str:
 
 def _in_link_counters(result: Result) -> str | None:
     """The first link, in the order in which the plan takes them up, with other counts."""
-    if not result.link_flits:
+    if result.shared or not result.link_flits:
         return None
     schedule, network = result.schedule, result.schedule.network
     due = activity.planned_flits(schedule)
@@ -86,10 +86,9 @@ def _in_clocks(result: Result) -> str | None:
     np.maximum.at(due, np.array(network.endpoints)[stores["endpoint"]], ends + last_pass)
     for router in np.argsort(due, kind="stable"):
         if due[router] != (finished := result.finished[router]):
+            counted = bool(result.link_flits) and not result.shared
             return (
                 f"node {network.nodes[router]}: it stored its last flit in cycle {finished},"
-                f" not {due[router]}"
-                + "; each link's counters are as planned"
-                * bool(result.link_flits)
+                f" not {due[router]}" + "; each link's counters are as planned" * counted
             )
     return None

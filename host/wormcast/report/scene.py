@@ -19,7 +19,8 @@ def geometry(network: Network) -> dict[str, Any]:
     """`nodes` are what is drawn; `homes` has the position among them of each endpoint."""
     places = layout(network)
     served, failed = set(network.endpoints), set(network.failed_nodes)
-    nodes, homes = [], {}
+    nodes: list[dict[str, Any]] = []
+    homes = {}
     for router, point in [*enumerate(places.routers), *places.exits.items()]:
         kind = "failed" if router in failed else "node" if router in served else "switch"
         homes[router] = len(nodes)
@@ -46,9 +47,9 @@ def geometry(network: Network) -> dict[str, Any]:
     }
 
 
-def _heat(flits: Sequence[int], stalls: Sequence[int], cycles: int) -> dict[str, Any]:
-    """The use of each link over so many cycles."""
-    return {"flits": list(flits), "stalls": list(stalls), "cycles": max(1, cycles)}
+def _heat(flits: Sequence[int], stalls: Sequence[int], cycles: int | None) -> dict[str, Any]:
+    """The use of each link over so many cycles, if they are known."""
+    return {"flits": list(flits), "stalls": list(stalls), "cycles": cycles}
 
 
 def run_scene(run: Run, most: int) -> dict[str, Any]:
@@ -72,7 +73,9 @@ def run_scene(run: Run, most: int) -> dict[str, Any]:
     elif result.link_flits:
         counts = result.link_flits, result.link_stalls
         flits, stalls = ([count[link] for link in network.links] for count in counts)
-        use = _heat(flits, stalls, result.measured_cycles)
+        # Other traffic is counted too, from before the start.
+        alone = sum(flits) <= planned_flits(schedule).sum()
+        use = _heat(flits, stalls, result.measured_cycles if alone else None)
     return {
         "network": 0,
         "last": cycles if activity.cut is None else max(0, activity.cut - 1),
@@ -93,7 +96,7 @@ def load_scene(point: Point, network: int) -> dict[str, Any]:
     """The links' counters at one load of a sweep, on the network at that position in the page."""
     links = point.links or []
     flits, stalls = ([link[key] for link in links] for key in ("flits", "stalls"))
-    cycles = next((round(link["flits"] / link["use"]) for link in links if link["flits"]), 1)
+    cycles = next((round(link["flits"] / link["use"]) for link in links if link["flits"]), 0)
     return {"network": network, "heat": _heat(flits, stalls, cycles)}
 
 

@@ -174,11 +174,14 @@ function heatMap(figure, network, { flits, stalls, cycles }) {
     return `rgb(${a.map((value, i) => value + (b[i] - value) * (at - low))})`;
   };
   const use = (link) =>
-    `${counted(flits[link], "flit")} in ${counted(cycles, "cycle")} (${percent(flits[link] / cycles)})` +
+    counted(flits[link], "flit") +
+    (cycles ? ` in ${counted(cycles, "cycle")} (${percent(flits[link] / cycles)})` : "") +
     (stalls[link] ? `, ${counted(stalls[link], "cycle")} of waiting` : "");
 
   figure.querySelector(".scale i").style.background = `linear-gradient(to right, ${RAMP})`;
-  figure.querySelector(".most").textContent = `${percent(most / cycles)} of cycles`;
+  figure.querySelector(".most").textContent = cycles
+    ? `${percent(most / cycles)} of cycles`
+    : counted(most, "flit");
   figure.querySelector("figcaption").textContent = most
     ? `Busiest: ${network.links[order.at(-1)].name}, ${use(order.at(-1))}.`
     : "No flit crossed a link.";
