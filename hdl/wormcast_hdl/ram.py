@@ -42,7 +42,7 @@ module {name} (
   input wire wclk, input wire wen, input wire {address} waddr, input wire {word} wdata,
   {port} {word} rdata
 );
-  (* no_rw_check *) reg {word} rows [0:{self.rows - 1}];
+  {"(* no_rw_check *) " * self.clocked}reg {word} rows [0:{self.rows - 1}];
   always @(posedge wclk) if (wen) rows[waddr] <= wdata;
   {read}
 endmodule

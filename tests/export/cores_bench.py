@@ -86,13 +86,16 @@ class Processor:
 
 
 class Logic(Processor):
-    """A core on `mem<node>`, `start<node>` and `done<node>`, with an access in each cycle."""
+    """A core on `mem<node>`, `start<node>` and `done<node>`, with an access in each cycle.
+
+    It holds each write back until the next, so that the last is in the cycle of `start`.
+    """
 
     def __init__(self, dut, node):
         super().__init__(dut, node)
-        self._dut, self._node = dut, node
+        self._dut, self._node, self._held = dut, node, {}
 
-    async def _cycle(self, **pins):
+    async def cycle(self, **pins):
         pins = {self._dut[name.replace("N", str(self._node))]: v for name, v in pins.items()}
         for pin, value in pins.items():
             pin.value = value
@@ -101,14 +104,17 @@ class Logic(Processor):
             pin.value = 0
 
     async def write(self, address, word):
-        await self._cycle(memN_en=1, memN_we=1, memN_addr=address, memN_wdata=word)
+        if self._held:
+            await self.cycle(**self._held)
+        self._held = {"memN_en": 1, "memN_we": 1, "memN_addr": address, "memN_wdata": word}
 
     async def read(self, address):
-        await self._cycle(memN_en=1, memN_addr=address)
+        await self.cycle(memN_en=1, memN_addr=address)
         return int(self._dut[f"mem{self._node}_rdata"].value)
 
     async def start(self):
-        await self._cycle(startN=1)
+        await self.cycle(startN=1, **self._held)
+        self._held = {}
 
     async def wait(self):
         await FallingEdge(self._dut.clk)
@@ -127,7 +133,7 @@ async def run(dut, cores, name, rounds, dawdle=40):
     async def core(node, core):
         for inputs, results in rounds:
             await core.wait()
-            for offset, address in words(f"{name}_inputs", node):
+            for offset, address in reversed(words(f"{name}_inputs", node)):
                 await core.write(address, inputs[node][offset])
             await core.start()
             await core.wait()
@@ -210,7 +216,8 @@ async def mistakes_are_refused(dut):
             for offset, address in words(f"{name}_inputs", number):
                 await core.write(address, inputs[number][offset])
             await core.start()
-            await core.write(address, 0) if isinstance(core, Logic) else None
+            if isinstance(core, Logic):
+                await core.cycle(memN_en=1, memN_we=1, memN_addr=address)
         await cores[0].wait()
         reads = (cores[0].read(address) for _, address in sorted(words(f"{name}_outputs", 0)))
         assert [await read for read in reads] == results["0"]
