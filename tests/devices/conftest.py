@@ -6,6 +6,7 @@ from functools import cache
 import pytest
 
 import wormcast as wc
+from serial_lines import on_a_terminal
 from wormcast.devices import simulate
 from wormcast.hardware import build
 from wormcast_hdl.params import SequencerSize
@@ -16,6 +17,7 @@ DEVICES = [
     pytest.param(("engine", simulate), id="engine"),
     pytest.param(("icarus", simulate), id="icarus"),
     pytest.param(("verilator", simulate), id="verilator", marks=pytest.mark.verilator),
+    pytest.param(("serial", on_a_terminal), id="serial"),
 ]
 
 
