@@ -94,6 +94,8 @@ def main(arguments: Namespace) -> int:
             _print_curve(curve)
     else:
         _print_grid(result.curves)
+    if not arguments.json:
+        print("\nloads are in flits a node a cycle, and latencies in cycles")
     reports.write_reports(result, arguments)
     return 0
 
