@@ -94,8 +94,6 @@ def main(arguments: Namespace) -> int:
             _print_curve(curve)
     else:
         _print_grid(result.curves)
-    if not arguments.json:
-        print("\nloads are in flits a node a cycle, and latencies in cycles")
     reports.write_reports(result, arguments)
     return 0
 
@@ -103,6 +101,7 @@ def main(arguments: Namespace) -> int:
 def _print_curve(curve: Curve) -> None:
     shown = {k: v for k, v in curve.settings.items() if v is not None and k != "network"}
     print(f"{curve.settings['network']}:", ", ".join(f"{k} {cell(v)}" for k, v in shown.items()))
+    print("loads in flits a node a cycle, latencies in cycles")
     print_table(
         [*_COLUMNS.values(), ""],
         [[*(getattr(p, key) for key in _COLUMNS), "saturated" * p.saturated] for p in curve.points],
@@ -123,4 +122,5 @@ def _print_grid(curves: Sequence[Curve]) -> None:
         [*(c.settings[key] for key in keys), c.zero_load_latency, c.saturation, c.ideal]
         for c in curves
     ]
-    print_table([*keys, "zero-load latency", "saturation", "ideal bound"], rows)
+    loads = [f"{what} (flits/node/cycle)" for what in ("saturation", "ideal bound")]
+    print_table([*keys, "zero-load latency (cycles)", *loads], rows)
