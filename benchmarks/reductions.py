@@ -11,7 +11,7 @@ import wormcast as wc
 from collectives import cycles, header, row, steps, timed
 from wormcast import planner
 
-NAMES = ["trees", "ring", "recursive-doubling", "join", "flood"]
+NAMES = ["trees", "ring", "recursive-doubling", "join", "flood", "mirrored"]
 
 
 def measured() -> None:

@@ -51,6 +51,10 @@ WORDS = 2**24
 DELIVERIES = 2**20
 #: Times that a schedule runs in a loop.
 REPEATS = 65_535
+#: Cycles that flows may be asked to take for a pass.
+PERIOD = 2**20
+#: Steps in a saved schedule, and cycles in one of its passes.
+STEPS = 2**26
 #: Hops in one schedule.
 HOPS = 2**24
 #: Collectives in a sequence.

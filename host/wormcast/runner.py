@@ -30,6 +30,7 @@ from wormcast_hdl.registers import Region
 _MANY_WORDS = 256
 
 
+@planner.uncollected()
 def run(
     schedule: Schedule,
     data: Any = None,
@@ -62,6 +63,7 @@ def run(
         with devices.connect(device) if isinstance(device, str) else nullcontext(device) as built:
             compiled = compile_schedule(schedule, built.routing, shared=bool(traffic))
             return execute(built, compiled, words, data, traffic)
+    sizes.require_brief(network, max(schedule.steps, schedule.period * (schedule.repeats - 1)))
     compiled = compile_schedule(schedule, shared=bool(traffic))
     result = _simulate(device, compiled, words, data, traffic, vcd=vcd, trace=trace)
     if result.off_plan and not trace and _tracing(schedule, device, "auto"):

@@ -46,7 +46,13 @@ def require_simulable(hardware: Hardware, cycles: int) -> None:
         count, bits = _cost(config, kind)
         _require(network, count, "crosspoints in one router", limits.CROSSPOINTS)
         _require(network, bits, "bits of logic in one router", limits.LOGIC_BITS)
-    _require(network, cycles * config.routers, "router-cycles in this run", limits.ROUTER_CYCLES)
+    require_brief(network, cycles)
+
+
+def require_brief(network: Network, cycles: int) -> None:
+    """A simulator's time grows with the routers times the cycles."""
+    count = cycles * len(network.nodes)
+    _require(network, count, "router-cycles in this run", limits.ROUTER_CYCLES)
 
 
 def require_writable(hardware: Hardware) -> None:

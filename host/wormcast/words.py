@@ -13,7 +13,7 @@ from wormcast.schedule.model import Schedule
 def to_words(data: Any, schedule: Schedule) -> Words:
     """Integers go as two's complement, and floats as their bits. Nothing is cut off."""
     task, width = schedule.task, schedule.network.options.width
-    array, shape = task.given(schedule.network, np.asarray(data)), task.shape(schedule.network)
+    array, shape = task.given(schedule.network, _array(data)), task.shape(schedule.network)
     if array.shape != shape and (*array.shape, 1) != shape:
         raise InputError(
             f"the data for this {task.name} must have shape {shape}, not {array.shape}"
@@ -39,8 +39,23 @@ def to_words(data: Any, schedule: Schedule) -> Words:
         raise InputError(
             "the data has negative numbers, but the comparison is unsigned: use signed"
         )
-    words: Words = array.astype(np.uint64 if width <= 64 else object) & (1 << width) - 1
+    mask = (1 << width) - 1
+    array = array & mask if array.dtype == object else array
+    words: Words = array.astype(np.uint64 if width <= 64 else object) & mask
     return words.reshape(shape)
+
+
+def _array(data: Any) -> NDArray[Any]:
+    """NumPy makes floats of a list of integers that no one of its types holds. This keeps them."""
+    try:
+        array = np.asarray(data)
+    except ValueError:
+        raise InputError("the rows of the data are not all of one length") from None
+    if array.dtype.kind == "f" and isinstance(data, list | tuple):
+        exact = np.array(data, dtype=object)
+        if all(isinstance(x, int) for x in exact.flat):
+            return exact
+    return array
 
 
 def _ops_on_data(schedule: Schedule) -> set[str]:
@@ -56,11 +71,11 @@ def _ops_on_data(schedule: Schedule) -> set[str]:
 
 def from_words(words: Words, like: Any, width: int) -> NDArray[Any]:
     """Words as the type of the user's data. They are negative only if some of that was."""
-    like = np.asarray(like)
+    like = _array(like)
     if like.dtype.kind == "f":
         return words.astype(like.dtype.str.replace("f", "u")).view(like.dtype)
     if like.min(initial=0) < 0:
-        sign = 1 << width - 1
+        sign, words = 1 << width - 1, words.astype(object) if like.dtype == object else words
         words = (words ^ sign) - sign
     if words.dtype == object and like.dtype != object:
         words = (words & (1 << 64) - 1).astype(np.uint64)

@@ -108,3 +108,14 @@ def test_allreduce_of_fewer_flits_than_nodes(ask, nodes):
     run = ask(f"run ring:{nodes} allreduce --flits 3 --algorithm ring")
     assert run["data_ok"]
     assert run["measured_cycles"] == run["predicted_cycles"]
+
+
+def test_a_crossbar_of_32_simulates(ask):
+    run = ask("run crossbar:32 multicast --to 31")
+    assert (run["data_ok"], run["measured_cycles"]) == (True, 2)
+
+
+def test_nodes_that_are_silent_for_long_are_no_deadlock(ask, tmp_path):
+    (tmp_path / "rare.csv").write_text("0,1\n")
+    run = ask(f"run line:3 flows --flows {tmp_path / 'rare.csv'} --repeats 2 --period 20000")
+    assert run["measured_cycles"] == run["predicted_cycles"] > 20_000

@@ -140,6 +140,10 @@ def test_bad_input(task, options, message):
         wc.plan("line:4", task, **options)
 
 
+def test_members_may_come_from_an_iterator():
+    assert wc.plan("line:3", wc.AllGather(to=iter([0, 2]))).task.to == (0, 2)
+
+
 def test_too_many_pairs_are_refused():
     with pytest.raises(wc.InputError, match="pairs of nodes"):
         wc.plan("mesh:64x64", wc.AllToAll())

@@ -90,6 +90,8 @@ def test_an_edited_schedule_is_checked():
         ({"options": {"root": {}}}, "node"),
         ({"options": {"to": [[1.5]]}}, "node"),
         ({"options": {"flits": 10**12}}, "limit"),
+        ({"period": 2**31 - 1, "repeats": 2}, "period .* limit"),
+        ({"repeats": 10**6}, "repeats .* limit"),
         ({"model": "magic"}, r"\$.model"),
         ({"nodes": ["0"]}, "`nodes`"),
         ({"network": {"name": "mesh:99999x99999"}}, "limit"),

@@ -267,3 +267,13 @@ def test_other_peoples_files():
         assert found == (int(row["routers"]), int(row["links"]), row["connected"] == "yes"), row
         assert [net.router(name) for name in net.nodes] == list(range(len(net.nodes)))
         assert net.endpoint_list(",".join(net.endpoint_names)) == tuple(range(len(net.endpoints)))
+
+
+def test_a_toml_file_of_the_first_release():
+    net = wc.network(Path(__file__).with_name("format1.toml"))
+    assert (net.nodes, net.live) == (("0", "1", "2", "dram", "hub"), (0, 2, 3))
+    assert [(link.source, link.target, link.latency) for link in net.links] == [
+        *[(0, 2, 5), (0, 4, 2), (3, 4, 2), (3, 4, 2)],
+        *[(4, 0, 2), (4, 3, 2), (4, 3, 2)],
+    ]
+    assert (net.options.width, net.options.groups) == (16, ((0, 3), (0, 1, 2)))

@@ -5,6 +5,7 @@ from dataclasses import replace
 from itertools import pairwise
 from math import prod
 from typing import get_args
+from weakref import WeakSet
 
 import numpy as np
 
@@ -15,10 +16,14 @@ from wormcast.schedule.model import Block, Model, Op, Schedule
 from wormcast.schedule.traffic import Traffic, fault
 
 _OPS = get_args(Op)
+#: A schedule cannot change, so one that has passed need not be checked again when it runs.
+_PASSED: WeakSet[Schedule] = WeakSet()
 
 
 def check(schedule: Schedule) -> None:
     """Raise `CheckError`, naming the transfer, link and step, unless the schedule is right."""
+    if schedule in _PASSED:
+        return
     network = schedule.network
     _check_header(schedule)
     row = prod(schedule.task.shape(network)[1:])
@@ -31,6 +36,7 @@ def check(schedule: Schedule) -> None:
     steps = schedule.steps
     if steps < schedule.bound_steps:
         raise CheckError(f"the bound of {schedule.bound_steps} steps is false: it takes {steps}")
+    _PASSED.add(schedule)
 
 
 def _check_header(schedule: Schedule) -> None:

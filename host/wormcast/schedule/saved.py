@@ -9,6 +9,7 @@ import msgspec
 from wormcast import limits
 from wormcast.collectives import by_name
 from wormcast.errors import CheckError, InputError
+from wormcast.planner import uncollected
 from wormcast.schedule.checker import check
 from wormcast.schedule.model import Block, Hop, Model, Op, Schedule, Transfer
 from wormcast.topology.saved import SavedNetwork
@@ -102,6 +103,7 @@ class SavedSchedule(Header):
     circuits: bool = False
 
 
+@uncollected()
 def to_json(schedule: Schedule) -> str:
     """The text of a schedule's file: a key a line, then a transfer a line."""
     saved = SavedSchedule(
@@ -144,6 +146,7 @@ def load(path: str | Path) -> Schedule:
         raise InputError(f"{path}: {error}") from None
 
 
+@uncollected()
 def from_json(text: str) -> Schedule:
     """The schedule that a file's text holds, checked."""
     try:
@@ -153,6 +156,9 @@ def from_json(text: str) -> Schedule:
         saved = msgspec.json.decode(text, type=SavedSchedule)
     except (msgspec.DecodeError, RecursionError) as error:
         raise InputError(f"not a saved schedule: {error}") from None
+    limits.within("repeats", saved.repeats, limits.REPEATS)
+    limits.within("steps", saved.steps, limits.STEPS, 0)
+    limits.within("period", saved.period, limits.STEPS, 0)
     network = saved.network.restore()
     if saved.nodes != network.nodes:
         raise InputError(f"`nodes` are not those of {network.name}")

@@ -17,11 +17,12 @@ class Among(Group):
     """A collective in which each member has a block for every other."""
 
     def on(self, network: Network) -> Self:
-        count = len(self.members(network))
-        limits.within(f"the pairs of nodes in {self.name}", count**2, limits.DELIVERIES, 0)
+        task = super().on(network)
+        count = len(task.members(network))
+        limits.within(f"the pairs of nodes in {self.name}", count**2, limits.DELIVERIES)
         words = len(network.endpoints) * count * self.flits
         require_words(network, f"the blocks of {self.name}", words)
-        return super().on(network)
+        return task
 
     def result(self, network: Network, data: Words, rows: Mapping[int, Words]) -> Words:
         return stacked(data, rows, (len(self.members(network)), self.flits))

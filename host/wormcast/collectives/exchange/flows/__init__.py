@@ -40,7 +40,7 @@ class Flows(Reservable):
     def on(self, network: Network) -> Self:
         repeats = limits.within("repeats", self.repeats, limits.REPEATS)
         task = replace(self, flows=checked(network, self.flows, self.flits), repeats=repeats)
-        task = replace(task, period=limits.within("period", self.period, limits.WORDS, 0))
+        task = replace(task, period=limits.within("period", self.period, limits.PERIOD, 0))
         limits.within("the flows' destinations", len(task._received()), limits.DELIVERIES)
         words = len(network.endpoints) * _longest(task._received())
         require_words(network, "the result of flows", words)

@@ -1,0 +1,68 @@
+"""Builds and runs that are too large are refused in a process with too little memory for them."""
+
+import subprocess
+import sys
+
+import pytest
+
+import wormcast as wc
+from wormcast import sizes
+from wormcast.hardware import build
+
+PROGRAM = """
+import resource, sys
+import wormcast.export, wormcast.runner
+from wormcast.cli import main
+
+with open("/proc/self/statm") as file:
+    cap = int(file.read().split()[0]) * resource.getpagesize() + 200 * 2**20
+resource.setrlimit(resource.RLIMIT_AS, (cap, cap))
+for line in sys.stdin:
+    assert main(line.split()) == 2, line
+"""
+
+CASES = {
+    "run crossbar:1024 alltoall": "crosspoints",
+    "compare complete:200 allgather": "crosspoints",
+    "verilog crossbar:1024 -o out": "crosspoints",
+    "run complete:5 poll --vcs 64": "crosspoints",
+    "run slow.toml poll": "pipeline stages",
+    "verilog slow.toml -o out": "pipeline stages",
+    "run mesh:3x3 poll --width 4096 --vcs 64": "bits of logic",
+    "run mesh:8x8 allreduce --flits 1048576": "words in the data",
+    "run mesh:8x8 multicast --flits 8192 --width 4096": "64-bit words",
+    "plan mesh:16x16 alltoall --flits 1000": "words in the blocks",
+    "plan mesh:64x64 reducescatter": "pairs of nodes",
+    "plan line:2 multicast --flits 1048577": "flits",
+}
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's limit on address space")
+def test_refused_under_a_memory_cap(tmp_path):
+    (tmp_path / "slow.toml").write_text('network = "mesh:10x10"\nlatency = 1000')
+    done = subprocess.run(
+        [sys.executable, "-c", PROGRAM],
+        input="\n".join(CASES),
+        capture_output=True,
+        text=True,
+        cwd=tmp_path,
+        timeout=300,
+    )
+    assert done.returncode == 0, done.stderr
+    for (case, cause), line in zip(CASES.items(), done.stderr.splitlines(), strict=True):
+        assert cause in line, case
+        assert "limit" in line, case
+    assert not (tmp_path / "out").exists()
+
+
+def test_a_run_that_would_take_hours_is_refused():
+    task = wc.Flows(flows=[(0, 1)], repeats=60_000, period=60_000)
+    with pytest.raises(wc.InputError, match="router-cycles"):
+        wc.run(wc.plan("line:2", task))
+
+
+def test_verilog_takes_fewer_links_than_a_run():
+    hardware = build(wc.network("mesh:65x65"))
+    sizes.require_simulable(hardware, 1000)
+    with pytest.raises(wc.InputError, match="16,640 links"):
+        sizes.require_writable(hardware)
