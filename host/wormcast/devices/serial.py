@@ -25,7 +25,7 @@ from wormcast_boards.protocol import (
 from wormcast_hdl.codec import Codec
 
 #: The most bytes of rows in one reply, all of which are asked for again if one is damaged.
-_REPLY = 512
+_REPLY = 256
 _LONGEST_WAIT = EXPIRY
 
 
