@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 export PATH := $(CURDIR)/.tools/bin:$(PATH)
 
-.PHONY: demo test test-slow lint simulators boards
+.PHONY: demo test test-slow formal soak lint simulators boards
 
 demo: .venv/installed
 	$(BIN)/wormcast compare mesh:8x8 poll --root 27
@@ -14,6 +14,12 @@ test: .venv/installed-dev simulators
 
 test-slow: .venv/installed-dev simulators
 	$(BIN)/pytest -n auto -m slow $(ARGS)
+
+formal: .venv/installed-dev simulators
+	$(BIN)/pytest -n auto -m formal tests/formal $(ARGS)
+
+soak: .venv/installed-dev
+	$(BIN)/pytest -s -m slow tests/soak $(ARGS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

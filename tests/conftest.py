@@ -1,7 +1,9 @@
 """Tests whose marker names a tool are deselected where that is missing, except in CI."""
 
 import os
+import re
 import shutil
+import subprocess
 
 import pytest
 
@@ -23,8 +25,12 @@ def _lacks_browser():
 
 
 def _lacks_yosys():
+    """SymbiYosys needs a Yosys and an ABC of about its own age."""
     found = shutil.which("yosys") and shutil.which("yosys-abc")
-    return None if found else "there is no yosys with yosys-abc on PATH: run `make simulators`"
+    version = found and re.match(r"Yosys (\d+)\.(\d+)", subprocess.getoutput("yosys -V"))
+    if version and tuple(map(int, version.groups())) >= (0, 69):
+        return None
+    return "they need Yosys 0.69 or later with yosys-abc, such as conda-forge's"
 
 
 #: For each marker, whose tests it marks, and a function that says why they cannot run.

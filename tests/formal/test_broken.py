@@ -1,0 +1,59 @@
+"""For each rule, broken gateware on which the solver must find a run that breaks it."""
+
+from functools import partial
+
+import pytest
+
+from formal import parts, whole
+from mutation.inject import Fault
+
+pytestmark = pytest.mark.formal
+
+SKID, QUEUE = partial(parts.buffer, 1, True), partial(parts.buffer, 3, True)
+SWITCH = partial(parts.switch, [range(3)])
+SHARED = partial(parts.switch, [range(2), range(2)])
+ROUTER = partial(whole.tile, "line:3", 0, bound=7)
+WITH_VCS = partial(whole.tile, "line:4", 1, vcs=2)
+
+#: (bench, rule, fault)
+BROKEN = [
+    (QUEUE, "nothing_lost", Fault("buffer", "next_level != size", "1")),
+    (QUEUE, "nothing_doubled", Fault("buffer", "leaves.eq(there & ", "leaves.eq(")),
+    (QUEUE, "in_order", Fault("buffer", "pointer == size - 1", "pointer == size")),
+    (QUEUE, "once_on_each_branch", Fault("buffer", "request & ~served", "request")),
+    (QUEUE, "no_idle_cycle", Fault("buffer", "next_level != size", "next_level == 0")),
+    (SKID, "offer_holds", Fault("buffer", "with m.If(self.ready):", "with m.If(1):")),
+    # Reset alone must make it right.
+    (
+        SKID,
+        "in_order",
+        Fault("buffer", "pending = Signal.like(self.wants", "pending = Signal(2, reset_less=1"),
+    ),
+    (SWITCH, "one_winner", Fault("arbiter", "allowed & ~behind", "allowed")),
+    (SWITCH, "packets_not_mixed", Fault("arbiter", "Mux(self.last, after, self.grant)", "after")),
+    (SWITCH, "served_in_a_round", Fault("arbiter", "self.last, after", "self.last, allow.init")),
+    (SHARED, "vcs_take_turns", Fault("sharing", "self.last | (sent == TURN - 1)", "self.last")),
+    (parts.stage, "link_holds", Fault("stage", "with m.If(after.ready):", "with m.If(1):")),
+    (ROUTER, "axi_holds", Fault("router", "switch.valid | ~switch.room", "switch.valid")),
+    (ROUTER, "arrives_in_time", Fault("arbiter", "self.last, after", "self.last, allow.init")),
+    (ROUTER, "looks_ahead", Fault("lookahead", "~onward.any()", "1")),
+    (WITH_VCS, "credits_not_overrun", Fault("router", "spent != credits", "spent != credits + 1")),
+    (
+        WITH_VCS,
+        "credits_not_invented",
+        Fault("router", ".eq(buffer.leaves)", ".eq(buffer.wants.any())"),
+    ),
+    (WITH_VCS, "one_vc_at_a_time", Fault("sharing", "pool & ~behind", "pool")),
+]
+
+
+@pytest.mark.parametrize(("bench", "rule", "fault"), BROKEN, ids=[rule for _, rule, _ in BROKEN])
+def test_a_fault_breaks_its_rule(bench, rule, fault, monkeypatch, tmp_path):
+    fault.inject(monkeypatch)
+    assert bench().refuted([rule], tmp_path, seconds=120, each=False)
+
+
+def test_every_rule_has_a_fault():
+    benches = [make() for make in {make for make, _, _ in BROKEN}]
+    assert all(bench.netlist for bench in benches)
+    assert {rule for bench in benches for rule in bench.rules} == {rule for _, rule, _ in BROKEN}

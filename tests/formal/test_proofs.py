@@ -1,0 +1,55 @@
+"""Unbounded proofs of the gateware. Each also reaches its covers, so none is vacuous."""
+
+import pytest
+
+from formal import parts, whole
+
+pytestmark = pytest.mark.formal
+
+
+def slow(*values):
+    return pytest.param(*values, marks=pytest.mark.slow)
+
+
+@pytest.mark.parametrize(
+    ("size", "forks"), [(1, True), (2, False), (2, True), (3, True), (4, False), slow(7, True)]
+)
+def test_a_buffer(size, forks, tmp_path):
+    parts.buffer(size, forks).prove(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("rivals", "priority"),
+    [
+        ([range(2)], False),
+        ([range(4)], False),
+        ([range(5)], False),
+        ([range(2), range(4)], False),
+        ([range(2), range(1, 3), range(2, 4)], True),
+        slow([range(9)], False),
+        slow([range(12)], False),
+        slow([range(2)] * 4, False),
+    ],
+)
+def test_a_switch(rivals, priority, tmp_path):
+    parts.switch(rivals, priority).prove(tmp_path)
+
+
+def test_a_stage(tmp_path):
+    parts.stage().prove(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("spec", "router", "options"),
+    [
+        ("line:4", 1, {"bound": 7}),
+        ("line:4", 1, {"bound": 10, "forks": True}),
+        ("line:3", 0, {"vcs": 2}),
+        ("line:3", 1, {"vcs": 2}),
+        slow("line:4", 1, {"vcs": 2}),
+        slow("mesh:3x3", 4, {}),
+    ],
+    ids=str,
+)
+def test_a_whole_router(spec, router, options, tmp_path):
+    whole.tile(spec, router, **options).prove(tmp_path)

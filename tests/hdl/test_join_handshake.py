@@ -1,0 +1,29 @@
+"""A join whose operands come out of step, as they do beside other traffic."""
+
+import numpy as np
+
+from wormcast_hdl.codec import Codec
+from wormcast_hdl.join import Join, join_layout
+from wormcast_hdl.params import Config
+from wormcast_hdl.program import Op
+from wormcast_sim.engine import Engine
+
+
+def test_a_join_waits_for_the_operands_in_use_and_ignores_the_rest():
+    config, cases = Config(routers=1, endpoints=1, slots=0, width=8, join=5), 1000
+    engine, rng = Engine([Join(config)], [0] * cases, []), np.random.default_rng(0)
+    counts, ready = rng.integers(1, 6, cases), rng.integers(0, 2, cases)
+    used = np.arange(5)[:, None] < counts
+    valid, words = used & (rng.random((5, cases)) < 0.8), rng.integers(0, 256, (5, cases))
+    pack = Codec(join_layout(config)).pack
+    engine.set("settings", [pack(op=Op.SUM.value, used=(1 << n) - 1) for n in counts.tolist()])
+    engine.set("result__ready", ready)
+    for n in range(5):
+        engine.set(f"operands__{n}__valid", valid[n].astype(int))
+        engine.set(f"operands__{n}__payload", words[n])
+
+    complete = (valid == used).all(axis=0)
+    assert (engine.get("result__valid") == complete).all()
+    assert (engine.get("result__payload") % 256 == (words * used).sum(axis=0) % 256)[complete].all()
+    for n in range(5):
+        assert (engine.get(f"operands__{n}__ready") == complete & ready)[valid[n]].all()
