@@ -67,7 +67,7 @@ def design(
             raise InputError(f"{name} must be a power of two, not {value}")
     limits.within("counter bits", chosen["counter_bits"], 64, 8)
     limits.within("join", chosen["join"], limits.DEGREE, 0)
-    features = chosen | {"ports": ports, "streams": 0}
+    features: dict[str, Any] = chosen | {"ports": ports, "streams": 0}
     if features["circuits"]:
         features["vcs"] = routing_for(network).vcs + 1
     network = network.with_options(width=features.pop("width"))

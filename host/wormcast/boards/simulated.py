@@ -1,27 +1,18 @@
 """A board's bridge and network on the engine, driven through the pins of its UART."""
 
-from typing import Any
-
 import numpy as np
-from amaranth import Cat, Module, Signal
-from amaranth.lib import wiring
-from amaranth.lib.wiring import In, Out
 from numpy.typing import NDArray
 
 from wormcast.boards.description import Description
-from wormcast_boards.bridge import Bridge
+from wormcast_boards.hub import BATCH, Hub
 from wormcast_boards.uart import FASTEST
-from wormcast_hdl.params import Config
-from wormcast_hdl.tile import any_of
 from wormcast_sim.engine import RESET, Wire
 from wormcast_sim.network import network_engine
 
 Levels = NDArray[np.uint8]
 #: Start, data and stop.
 BITS = 10
-#: The cycles whose levels pass between Python and the engine at once.
-_BATCH = 512
-_IDLE = (1 << _BATCH) - 1
+_IDLE = (1 << BATCH) - 1
 
 
 class Adapter:
@@ -64,7 +55,7 @@ class SimulatedBoard:
         self.engine = network_engine(
             hardware.params,
             hardware.network.nodes,
-            host=_Hub(config, Bridge(config, description.rom(), divisor)),
+            host=Hub(config, description.rom(), divisor),
             host_wires=wires,
         )
         self.engine.set("levels", _IDLE)
@@ -77,12 +68,12 @@ class SimulatedBoard:
     def drive(self, levels: Levels) -> bytes:
         """Give `rx` a level in each cycle. The bytes that `tx` finishes meanwhile."""
         engine, said = self.engine, b""
-        for start in range(0, len(levels), _BATCH):
-            batch, ring = levels[start : start + _BATCH], np.ones(_BATCH, np.uint8)
-            ring[(engine.cycle + np.arange(len(batch))) % _BATCH] = batch
+        for start in range(0, len(levels), BATCH):
+            batch, ring = levels[start : start + BATCH], np.ones(BATCH, np.uint8)
+            ring[(engine.cycle + np.arange(len(batch))) % BATCH] = batch
             engine.set("levels", int.from_bytes(np.packbits(ring, bitorder="little"), "little"))
             engine.step(len(batch))
-            heard = np.frombuffer(engine.get("heard")[-1].to_bytes(_BATCH // 8, "little"), np.uint8)
+            heard = np.frombuffer(engine.get("heard")[-1].to_bytes(BATCH // 8, "little"), np.uint8)
             said += self.adapter.hear(np.unpackbits(heard, bitorder="little")[-len(batch) :])
         engine.set("levels", _IDLE)
         return said
@@ -103,39 +94,3 @@ class SimulatedBoard:
     def reset(self) -> None:
         """Press the button."""
         self.engine.reset()
-
-
-class _Hub(wiring.Component):
-    """The bridge, with the gates by which `Noc` joins the tiles' replies.
-
-    In cycle `c`, `rx` is bit `c % _BATCH` of `levels`. `heard` ends with the latest levels of `tx`.
-    """
-
-    def __init__(self, config: Config, bridge: Bridge) -> None:
-        self._bridge, self._tiles = bridge, range(config.routers)
-        bus = bridge.bus.signature.members
-        members = {f"bus__{name}": bus[name] for name in bus if name != "reply"}
-        members |= {name: bridge.signature.members[name] for name in ("start", "clear")}
-        for tile in self._tiles:
-            members |= {f"reply{tile}": bus["reply"], f"done{tile}": In(1)}
-        pins = {"levels": In(_BATCH), "heard": Out(_BATCH)}
-        super().__init__(members | pins | {"busy": Out(1), "stirring": Out(1)})
-
-    def elaborate(self, platform: Any) -> Module:
-        m = Module()
-        m.submodules.bridge = bridge = self._bridge
-        cycle, heard = (Signal(s, reset_less=True) for s in (range(_BATCH), _BATCH))
-        m.d.sync += [cycle.eq(cycle + 1), heard.eq(Cat(heard[1:], bridge.tx))]
-        for name in bridge.bus.signature.members.keys() - {"reply"}:
-            m.d.comb += getattr(self, f"bus__{name}").eq(getattr(bridge.bus, name))
-        m.d.comb += [
-            bridge.rx.eq(self.levels.bit_select(cycle, 1)),
-            bridge.bus.reply.eq(any_of([getattr(self, f"reply{tile}") for tile in self._tiles])),
-            bridge.done.eq(Cat(getattr(self, f"done{tile}") for tile in self._tiles).all()),
-            self.heard.eq(heard),
-            self.start.eq(bridge.start),
-            self.clear.eq(bridge.clear),
-            self.busy.eq(bridge.status.answering | bridge.status.waiting),
-            self.stirring.eq(bridge.status.answering | ~bridge.status.waiting),
-        ]
-        return m
