@@ -155,7 +155,7 @@ async def cycles(cfg, name):
     return max([await cfg.read(row) for row in rows]), int(predicted)
 
 
-@cocotb.test(timeout_time=1, timeout_unit="ms")
+@cocotb.test(timeout_time=150, timeout_unit="us")
 async def collectives_beside_streams(dut):
     cfg, cores = attach(dut)
     async with Bench(dut, stalls=0.5, groups=settings().get("groups", ())) as noc:
@@ -167,7 +167,7 @@ async def collectives_beside_streams(dut):
             assert measured == predicted if settings()["exact"] else measured >= predicted
 
 
-@cocotb.test(timeout_time=1, timeout_unit="ms")
+@cocotb.test(timeout_time=150, timeout_unit="us")
 async def a_stalled_receiver(dut):
     """Its packet holds the links to the poll's root for 300 cycles."""
     (cfg, cores), (name, rounds) = attach(dut), settings()["runs"][0]
@@ -185,7 +185,7 @@ async def a_stalled_receiver(dut):
         assert measured == predicted if settings()["exact"] else measured > 200
 
 
-@cocotb.test(timeout_time=1, timeout_unit="ms")
+@cocotb.test(timeout_time=150, timeout_unit="us")
 async def mistakes_are_refused(dut):
     (cfg, cores), (name, rounds) = attach(dut, pauses=True), settings()["runs"][0]
     refused, load, node = {"expect": AxiResp.SLVERR}, table(f"{name}_load"), cores[0].port
@@ -223,7 +223,7 @@ async def mistakes_are_refused(dut):
         assert [await read for read in reads] == results["0"]
 
 
-@cocotb.test(timeout_time=1, timeout_unit="ms")
+@cocotb.test(timeout_time=150, timeout_unit="us")
 async def the_collective_begins_three_cycles_after_the_last_start(dut):
     cfg, cores = Port(dut, "cfg_axil"), [Logic(dut, node) for node in range(MAP["NODES"])]
     name = settings()["runs"][0][0]
@@ -239,7 +239,7 @@ async def the_collective_begins_three_cycles_after_the_last_start(dut):
         assert waited == 3
 
 
-@cocotb.test(timeout_time=1, timeout_unit="ms")
+@cocotb.test(timeout_time=150, timeout_unit="us")
 async def the_c_functions(dut):
     """Each core is a thread in compiled C, whose loads and stores go to the AXI4-Lite ports."""
     ports = [Processor(dut, node).port for node in range(MAP["NODES"])] + [Port(dut, "cfg_axil")]
@@ -266,7 +266,7 @@ async def the_c_functions(dut):
         await gather(load(), *map(core, range(MAP["NODES"])))
 
 
-@cocotb.test(timeout_time=1, timeout_unit="ms")
+@cocotb.test(timeout_time=150, timeout_unit="us")
 async def groups_and_counters(dut):
     cfg = Port(dut, "cfg_axil", pauses=True)
 

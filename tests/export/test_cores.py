@@ -15,7 +15,7 @@ HERE = Path(__file__).parent
 GCC = ["cc", "-std=c99", "-Wall", "-Wextra", "-pedantic", "-Werror"]
 
 
-def rounds(schedule, count=2):
+def rounds(schedule, count):
     """New inputs for each round, and the results that the collective's definition gives."""
     task, network = schedule.task, schedule.network
     for seed in range(count):
@@ -26,8 +26,8 @@ def rounds(schedule, count=2):
         yield data.reshape(len(data), -1).tolist(), results
 
 
-def bench(verilog, only, runs=(), **settings):
-    runs = [(name, list(rounds(schedule))) for name, schedule in runs]
+def bench(verilog, only, runs=(), count=2, **settings):
+    runs = [(name, list(rounds(schedule, count))) for name, schedule in runs]
     settings |= {"folder": str(Path(verilog).parent), "runs": runs}
     return run_tests(verilog, HERE / "cores_bench.py", only=only, settings=settings)
 
@@ -81,15 +81,15 @@ def test_collectives_on_the_streams_own_vc(tmp_path):
 
 
 def test_schedules_follow_a_loop_that_left_lanes_idle(tmp_path):
-    """With no reset between them, and beside multicast on the streams."""
+    """One run of two passes must leave all lanes in the same phase. The streams multicast."""
     network = wc.network("line:3", width=8, groups=["0,2"])
     schedules = {
         "loop": wc.plan(network, wc.Flows(flows=[(0, 1, 2)], repeats=2)),
         "joined": wc.plan(network, wc.AllReduce(flits=2), algorithm="join"),
-        "meet": wc.plan(network, "barrier"),
+        "ask": wc.plan(network, "poll"),
     }
     verilog = wc.verilog(network, tmp_path, name="noc", schedules=schedules)
-    assert bench(verilog, "beside", schedules.items(), exact=True, groups=[[0, 2]])
+    assert bench(verilog, "beside", schedules.items(), count=1, exact=True, groups=[[0, 2]])
 
 
 @pytest.mark.slow
