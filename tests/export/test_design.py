@@ -57,6 +57,7 @@ def test_a_design_comes_back_from_its_file(tmp_path):
         ("verilog line:2 -o new --collectives --words 0", "words must be from 1"),
         ("verilog line:2 -o new --collectives --lanes 0", "must be from 1"),
         ("verilog mesh:8x8 -o new --collectives --words 1000000", "address bits"),
+        ("verilog mesh:80x80 -o new", "as Verilog: the limit is"),
         ("verilog line:3 -o new --schedule poll.json", "is for line:2, not line:3"),
         ("verilog line:2 -o new --schedule poll.json --width 8", "flits of 32 bits"),
         ("verilog line:2 -o new --schedule poll.json --name poll", "the network's own files"),

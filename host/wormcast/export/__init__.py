@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from wormcast import sizes
 from wormcast.errors import InputError
 from wormcast.export.datasheet import datasheet
 from wormcast.export.design import Design
@@ -40,6 +41,7 @@ def verilog(
     design = Design.of(network, schedules=list(schedules.values()), **options)
     if router is not None:
         return write_all(folder, {f"{design.name}.v": _router(design, router)})[0]
+    sizes.require_writable(design.hardware)
     images: dict[str, str] = {}
     for name, schedule in schedules.items():
         images |= image_files(design.image(schedule), name)
@@ -51,6 +53,7 @@ def component(
 ) -> StreamNoc:
     """The network as an Amaranth component, with the options of `verilog`. It has a `design`."""
     design = Design.of(network, schedules=list(_named(schedules).values()), **options)
+    sizes.require_writable(design.hardware)
     noc = StreamNoc(design.hardware.params)
     noc.design = design
     return noc
