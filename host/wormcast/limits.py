@@ -28,7 +28,7 @@ ROUTER_CHANNELS = 32_000
 #: Pairs of an input and an output channel in a router that is built: 181 ports.
 CROSSPOINTS = ENGINE_CROSSPOINTS = 2**15
 #: One-way links and their pipeline stages, in hardware that is built, and that is written out.
-BUILT_LINKS = 2**18
+BUILT_LINKS = 2**17
 VERILOG_LINKS = 2**14
 #: Rows in all the routing tables of hardware that is built.
 TABLE_ROWS = 2**25

@@ -73,7 +73,7 @@ def from_words(words: Words, like: Any, width: int) -> NDArray[Any]:
     """Words as the type of the user's data. They are negative only if some of that was."""
     like = _array(like)
     if like.dtype.kind == "f":
-        return words.astype(like.dtype.str.replace("f", "u")).view(like.dtype)
+        return np.asarray(words.astype(like.dtype.str.replace("f", "u")).view(like.dtype))
     if like.min(initial=0) < 0:
         sign, words = 1 << width - 1, words.astype(object) if like.dtype == object else words
         words = (words ^ sign) - sign

@@ -26,6 +26,8 @@ CASES = {
     "compare complete:200 allgather": "crosspoints",
     "verilog crossbar:1024 -o out": "crosspoints",
     "run complete:5 poll --vcs 64": "crosspoints",
+    "run mesh:256x256 poll": "pipeline stages",
+    "verilog mesh:65x65 -o out": "as Verilog",
     "run slow.toml poll": "pipeline stages",
     "verilog slow.toml -o out": "pipeline stages",
     "run mesh:3x3 poll --width 4096 --vcs 64": "bits of logic",
