@@ -26,7 +26,7 @@ MATRIX = 2**22
 #: Links out of a router times VCs, in a network that routes by tables.
 ROUTER_CHANNELS = 32_000
 #: Pairs of an input and an output channel in a router that is built: 181 ports.
-CROSSPOINTS = ENGINE_CROSSPOINTS = 2**15
+CROSSPOINTS = 2**15
 #: One-way links and their pipeline stages, in hardware that is built, and that is written out.
 BUILT_LINKS = 2**17
 VERILOG_LINKS = 2**14

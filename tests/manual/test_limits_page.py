@@ -11,6 +11,4 @@ def test_every_limit_is_listed_with_its_value():
     rows = re.findall(r"(?m)\| ([\d,]+) \| `([A-Z_]+)` \|$", page)
     listed = {name: int(value.replace(",", "")) for value, name in rows}
     defined = {name: value for name, value in vars(limits).items() if name.isupper()}
-    # The engine has its own name for the limit on crosspoints.
-    assert defined.pop("ENGINE_CROSSPOINTS", limits.CROSSPOINTS) == limits.CROSSPOINTS
     assert listed == defined

@@ -55,7 +55,7 @@ class Broadcast(Multicast):
         for part in piece.split(effort * max(4, min(_PARTS, _LINKS // max(1, len(network.links))))):
             Delivery(booking, part, tree).send(booking.own(root, part))
         least = self._bound(network, "streaming", problem.ports)
-        return booking.schedule("stripes", Bound(least, "the farthest target"))
+        return booking.schedule("stripes", Bound(least, self._reason(network, "streaming")))
 
     def given(self, network: Network, data: Words) -> Words:
         if data.shape != (self.flits,):

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from wormcast import limits
+from wormcast import sizes
 from wormcast.devices.base import Device, Span
 from wormcast.errors import InputError
 from wormcast.hardware import Hardware
@@ -27,7 +27,7 @@ class EngineDevice(Device):
 
     def __init__(self, hardware: Hardware, vcd: Path | None = None) -> None:
         self.hardware = hardware
-        _require_small_routers(hardware)
+        sizes.require_simulable(hardware, 0)
         try:
             self.engine = network_engine(hardware.params, hardware.network.nodes, vcd)
         except (EngineError, MemoryError) as error:
@@ -118,19 +118,3 @@ class EngineDevice(Device):
         for name in columns:
             engine.set(name, 0)
         return list(replies)
-
-
-def _require_small_routers(hardware: Hardware) -> None:
-    """Amaranth's time and memory grow with a router's crosspoints."""
-    config = hardware.config
-    for kind in set(hardware.params.kinds):
-        links = max(sum(map(bool, kind.inputs)), sum(kind.outputs))
-        lanes = len(local_ports(config, kind))
-        # In a grid, a flit keeps to its VC.
-        crosspoints = (links * config.vcs + lanes) ** 2 // (config.vcs if config.grid else 1)
-        if crosspoints > limits.ENGINE_CROSSPOINTS:
-            raise InputError(
-                f"a router with {links} links, {config.vcs} VCs and {lanes} lanes has about "
-                f"{crosspoints:,} crosspoints, over the engine's limit of "
-                f"{limits.ENGINE_CROSSPOINTS:,}: use fewer --vcs or --ports, or a lower degree"
-            )

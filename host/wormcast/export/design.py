@@ -17,6 +17,7 @@ from wormcast.export.names import module_name
 from wormcast.export.sequencers import SequencerOptions, fit
 from wormcast.rows import read_text
 from wormcast.schedule.model import Schedule
+from wormcast.sizes import require_buildable
 from wormcast.streams import StreamOptions
 from wormcast.streams.design import StreamHardware, stream_hardware
 from wormcast.topology.network import Network, Nodes
@@ -59,6 +60,7 @@ class Design:
         name = module_name(name)
         streams, sizes = StreamOptions.take(options), SequencerOptions.take(options)
         network = topology.network(network, **options)
+        require_buildable(network)
         if collectives or schedules:
             return cls(name, network, bool(tid), streams, sizes.settled(network, schedules))
         for option, value in vars(sizes).items():

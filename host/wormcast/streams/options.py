@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any
 
+import numpy as np
+
 from wormcast.topology.names import Node
 
 
@@ -29,4 +31,5 @@ class StreamOptions:
     @classmethod
     def take(cls, options: dict[str, Any]) -> "StreamOptions":
         """Remove its own from a mixture of keyword arguments."""
-        return cls(**{f.name: options.pop(f.name) for f in fields(cls) if f.name in options})
+        given = {f.name: options.pop(f.name) for f in fields(cls) if f.name in options}
+        return cls(**{k: v.item() if isinstance(v, np.generic) else v for k, v in given.items()})

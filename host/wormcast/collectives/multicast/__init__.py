@@ -83,6 +83,14 @@ class Multicast(Rooted):
         ends = (max(1, distance[routers[t]]) + more // network.lanes(t, ports) for t in targets)
         return max(ends, default=0)
 
+    def _reason(self, network: Network, model: Model) -> str:
+        root, targets = self.members(network)
+        if model == "wormhole":
+            return "Lemma 5: one unicast a port in each round"
+        distance = network.distances(network.endpoints[root])
+        farthest = max(targets, key=lambda t: distance[network.endpoints[t]], default=root)
+        return f"the distance to node {network.endpoint_names[farthest]}, and its ports"
+
     def _schedule(
         self,
         network: Network,
@@ -99,7 +107,7 @@ class Multicast(Rooted):
             model=model,
             ports=ports,
             bound_steps=self._bound(network, model, ports),
-            bound_reason="Lemma 5, for unicasts" if model == "wormhole" else "the farthest target",
+            bound_reason=self._reason(network, model),
             inputs=(Block(str(root), root, 0, self.flits),),
             outputs=tuple(Block(str(root), target, 0, self.flits) for target in targets),
             transfers=tuple(planner()),

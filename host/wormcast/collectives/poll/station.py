@@ -100,6 +100,10 @@ class Station:
 
     @cached_property
     def bound(self) -> int:
+        return self._bottleneck[0]
+
+    @cached_property
+    def _bottleneck(self) -> tuple[int, str]:
         """The responses that cannot arrive before some step must all queue from that step on."""
         earliest = sorted(
             (max(1, self.out[router]) + max(1, self.back[router]) for router in self.routers),
@@ -109,7 +113,12 @@ class Station:
         if self.router not in self.routers:
             width = min(width, len(self.network.incoming[self.router]))
         queues = enumerate(earliest, start=1)
-        return max((step + (n * self.task.flits - 1) // width for n, step in queues), default=0)
+        ends = ((step + (n * self.task.flits - 1) // width, n, step) for n, step in queues)
+        end, count, step = max(ends, default=(0, 0, 0))
+        name = self.network.endpoint_names[self.root]
+        responses = f"{count:,} response{'s' * (count != 1)}"
+        ports = f"{width} port{'s' * (width != 1)}"
+        return end, f"node {name}'s {ports}: {responses} cannot arrive before step {step}"
 
     def end(self, plan: Plan) -> int:
         """The step in which the last flit arrives."""
@@ -169,9 +178,9 @@ class Station:
             model="all-port" if flits == 1 else "streaming",
             ports=self.ports,
             bound_steps=bound,
-            bound_reason="distance and the station's lanes"
+            bound_reason=self._bottleneck[1]
             if bound == self.bound
-            else "a narrow cut",
+            else "the maximum flow of responses through the network's narrowest cuts",
             inputs=(Block(QUERY, root, None, 1), *(Block(str(e), e, 0, flits) for e in everyone)),
             outputs=tuple(Block(str(e), root, e * flits, flits) for e in everyone),
             transfers=(asking, *answers) if self.polled else (),

@@ -9,7 +9,7 @@ from heapq import heappop, heappush
 import numpy as np
 
 from wormcast.collectives.reduction.problem import Problem
-from wormcast.collectives.slots.bounds import Bound, sides, strongest
+from wormcast.collectives.slots.bounds import Bound, cut_name, sides, strongest
 from wormcast.collectives.slots.table import Ports
 
 
@@ -99,5 +99,6 @@ def _cut(problem: Problem) -> Bound:
     wanted = sets[:, place[[piece.targets for piece in problem.pieces]]].any(axis=2).sum(axis=1)
     words = wanted * problem.flits * ~sets[:, place[list(problem.members)]].all(axis=1)
     cut = (words / width).argmax()
-    links = f"{width[cut]} link{'s' * int(width[cut] > 1)}"
-    return Bound(int(-(-words[cut] // width[cut])), f"{words[cut]:,} flits cross a cut of {links}")
+    inward = ~sets[cut, tail] & sets[cut, head]
+    name = cut_name(network, tail[inward], head[inward])
+    return Bound(int(-(-words[cut] // width[cut])), f"{words[cut]:,} flits must cross {name}")

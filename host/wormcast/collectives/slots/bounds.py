@@ -168,10 +168,15 @@ class Demand:
             _queue(before, flits, len(tail)) + after.min(),
             _queue(after, flits, len(tail)) + before.min(),
         )
-        links = [f"{network.nodes[a]}>{network.nodes[b]}" for a, b in zip(tail, head, strict=True)]
-        shown = ", ".join(links if len(links) <= 3 else [*links[:2], "..."])
-        cut = f"the cut of {_count(len(links), 'link')} ({shown})"
+        cut = cut_name(network, tail, head)
         return Bound(int(steps), f"{_count(len(flits), 'block')} must cross {cut}")
+
+
+def cut_name(network: Network, tail: Ints, head: Ints) -> str:
+    """The links from each `tail` to its `head`, in words."""
+    links = [f"{network.nodes[a]}>{network.nodes[b]}" for a, b in zip(tail, head, strict=True)]
+    shown = ", ".join(links if len(links) <= 3 else [*links[:2], "..."])
+    return f"the cut of {_count(len(links), 'link')} ({shown})"
 
 
 def _queue(delay: Ints, flits: Ints, servers: int) -> int:
