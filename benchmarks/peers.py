@@ -136,7 +136,9 @@ class Verilated(Device):
         Path(folder, "noc.v").write_text(network_verilog(hardware.params, "noc"))
         command = "verilator --cc --exe --build -O3 --x-assign fast --x-initial fast --top noc"
         flags = ["-MAKEFLAGS", "OPT_FAST=-O3", "-CFLAGS", "-march=native"]
-        files = ["noc.v", Path(__file__).with_name("verilated.cpp").resolve()]
+        # The C++ compiler takes many minutes over one long function.
+        flags += ["--output-split-cfuncs", "2000"]
+        files = ["noc.v", Path(__file__).with_name("bus.cpp").resolve()]
         subprocess.run(
             [*command.split(), *flags, *files], cwd=folder, check=True, stdout=sys.stderr
         )
@@ -212,7 +214,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("booksim", help="a BookSim 2 program")
     parser.add_argument("--only", nargs="+", choices=["start", "speed", "latency", "verilator"])
-    parser.add_argument("--network", default="mesh:8x8", help="for Verilator, which builds slowly")
+    parser.add_argument("--network", default="mesh:8x4", help="for Verilator, which builds slowly")
     parser.add_argument("--vcs", type=int, nargs="+", default=[1], help="for Verilator")
     arguments = parser.parse_args()
     for name, part in {

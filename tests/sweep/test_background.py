@@ -12,6 +12,7 @@ from wormcast.cli import main
 from wormcast.collectives import COLLECTIVES, by_name
 from wormcast.devices import simulate
 from wormcast.hardware import build
+from wormcast.schedule.compiler import compile_schedule
 from wormcast_hdl.params import SequencerSize
 
 OPTIONS = {
@@ -32,11 +33,14 @@ def schedules(network, flits):
 
 def run_all(network, flits, seed=0):
     """On one piece of hardware that has room for all. Gives the collectives that were slowed."""
-    size, slowed = SequencerSize(words=1024, instructions=256), set()
-    features = {"streams": 0, "traffic": True, "traffic_rows": 256, "labels": 256, "circuits": True}
-    hardware = build(network, sequencer=size, ports="all", vcs=5, join=5, **features)
+    planned, slowed = list(schedules(network, flits)), set()
+    compiled = [compile_schedule(schedule, shared=True) for schedule in planned]
+    features = {"streams": 0, "traffic": True, "labels": 64, "circuits": True}
+    features["vcs"] = 1 + max(each.vcs - each.circuits for each in compiled)
+    features["join"] = max(each.join for each in compiled)
+    hardware = build(network, sequencer=SequencerSize(words=1024), ports="all", **features)
     with simulate("engine", hardware) as device:
-        for schedule in schedules(network, flits):
+        for schedule in planned:
             result = wc.run(schedule, device=device, background=1, seed=seed)
             assert result.problems == [], result
             assert result.measured_cycles >= result.predicted_cycles
