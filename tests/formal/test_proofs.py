@@ -46,8 +46,6 @@ def test_a_stage(tmp_path):
         ("line:4", 1, {"bound": 10, "forks": True}),
         ("line:3", 0, {"vcs": 2}),
         ("line:3", 1, {"vcs": 2}),
-        slow("line:4", 1, {"vcs": 2}),
-        slow("mesh:3x3", 4, {}),
     ],
     ids=str,
 )

@@ -12,15 +12,23 @@ class Fault(NamedTuple):
     old: str
     new: str
 
+    @property
+    def target(self):
+        return importlib.import_module(f"wormcast_hdl.{self.module}")
+
+    def source(self):
+        """The module's source, with the fault."""
+        sound, file = inspect.getsource(self.target), self.target.__file__
+        if (found := sound.count(self.old)) != 1:
+            raise LookupError(f"{file} has {found} of {self.old!r}: update this fault")
+        return sound.replace(self.old, self.new)
+
     def inject(self, monkeypatch):
         """Loads the changed source afresh, and gives its code to the functions in use, since other
         modules hold those by name. The engine caches machine code by its text, so it follows."""
-        module = importlib.import_module(f"wormcast_hdl.{self.module}")
-        source = inspect.getsource(module)
-        if (found := source.count(self.old)) != 1:
-            raise LookupError(f"{module.__file__} has {found} of {self.old!r}: update this fault")
+        module = self.target
         fresh = {"__name__": module.__name__}
-        exec(compile(source.replace(self.old, self.new), module.__file__, "exec"), fresh)
+        exec(compile(self.source(), module.__file__, "exec"), fresh)
         live = dict(_functions(vars(module), module.__name__))
         for name, function in _functions(fresh, module.__name__):
             monkeypatch.setattr(live[name], "__code__", function.__code__)

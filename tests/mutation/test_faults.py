@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 import wormcast as wc
+from formal.test_broken import BROKEN
 from mutation.inject import Fault
 from streams import slow_line
 
@@ -183,3 +184,10 @@ def test_a_fault_that_no_longer_applies_says_so(monkeypatch):
 def test_a_change_that_does_no_harm_is_not_caught(monkeypatch):
     Fault("arbiter", "allowed & ~behind", "~behind & allowed").inject(monkeypatch)
     PLAIN.run()
+
+
+def test_every_fault_still_applies():
+    """In a second, and without Yosys: what to run after an edit to the gateware."""
+    faults = [fault for fault, _ in FAULTS.values()] + [fault for *_, fault in BROKEN]
+    assert len(FAULTS) >= 20
+    assert all(fault.source() for fault in faults)
