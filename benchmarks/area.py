@@ -31,18 +31,18 @@ class Case(NamedTuple):
 CASES = {
     "lean": Case(f"{ROUTER} --no-tid", 3, looped=True),
     "group": Case(f"{ROUTER} --no-tid --group 1,5,9", 3, looped=True),
-    "groups": Case(f"{ROUTER} --no-tid {FOUR_GROUPS}", 3, looped=True),
+    "groups": Case(f"{ROUTER} --no-tid {FOUR_GROUPS}"),
     "network": Case("mesh:4x4"),
     "default": Case(ROUTER),
-    **{f"width{w}": Case(f"{ROUTER} --width {w}") for w in (8, 16, 64, 128, 256, 512)},
+    **{
+        f"width{w}": Case(f"{ROUTER} --width {w}", int(w <= 64)) for w in (8, 16, 64, 128, 256, 512)
+    },
     "depth4": Case(f"{ROUTER} --depth 4"),
     "vcs2": Case(f"{ROUTER} --vcs 2"),
-    "vcs4": Case(f"{ROUTER} --vcs 4"),
+    "vcs4": Case(f"{ROUTER} --vcs 4", 0),
     "tables": Case(f"{ROUTER} --routing updown"),
     "large": Case("mesh:16x16 --router x7y7"),
-    "keep": Case(f"{ROUTER} --keep", 0),
     "counters": Case(f"{ROUTER} --counters", 0),
-    "loaded": Case(f"{ROUTER} --load-groups 4", 0),
     "sequencer": Case(f"{ROUTER} --collectives --lanes 1"),
     "sequencers": Case(f"{ROUTER} --collectives", 0),
     "ice40": Case(ROUTER, family=ICE40),

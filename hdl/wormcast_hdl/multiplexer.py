@@ -81,6 +81,7 @@ class Steering(wiring.Component):
         m = Module()
         merged = 2 - len(self.asking) % 2
         asking = [self.asking[:merged].any(), *self.asking[merged:]]
+        # The controls that choose each value.
         codes = [j % 2 | (2 | 2 << j // 2 if j > 1 else 0) for j in range(len(asking) + 1)]
         controls = codes.pop()
         for asks, code in zip(reversed(asking), reversed(codes), strict=True):
