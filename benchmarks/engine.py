@@ -11,13 +11,11 @@ from concurrent.futures import ProcessPoolExecutor
 from time import process_time
 
 CASES = [
-    "mesh:16x16,1,2",
-    "mesh:64x64,1,2",
-    *(f"mesh:{side}x{side},{vcs},4" for vcs in (1, 2, 4) for side in (8, 16, 32)),
-    "mesh:64x64,1,4",
-    "torus:16x16,2,4",
-    "hypercube:8,1,4",
+    *(f"mesh:{side}x{side},1,{depth}" for depth in (2, 4) for side in (16, 64)),
     "random:1000,1,4",
+    "mesh:16x16,2,4",
+    "mesh:16x16,4,4",
+    "torus:16x16,2,4",
 ]
 ROUTER_CYCLES = 2_000_000
 
@@ -50,7 +48,7 @@ def measure(case: str) -> str:
     megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10
     return (
         f"| {name} | {vcs} | {depth} | {load:.3f} | {start:.2f} "
-        f"| {times[0] - 4 * min(times[1:]):.2f} | {speed:.0f} | {megabytes} |"
+        f"| {max(0, times[0] - 4 * min(times[1:])):.2f} | {speed:.0f} | {megabytes} |"
     )
 
 

@@ -88,9 +88,9 @@ def booksim(program, family, side, vcs, flits, load, period, samples=2):
 
 
 def measured(case, device, load):
-    """A point, and its cycles a second with loading and reading back: the better of two."""
+    """A point, and its cycles a second with loading and reading back: the best of three."""
     times = []
-    for _ in range(2):
+    for _ in range(3):
         began = process_time()
         point = case.measure(device, load)
         times.append(process_time() - began)
