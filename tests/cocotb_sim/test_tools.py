@@ -123,7 +123,7 @@ def test_a_missing_or_old_tool_is_bad_input(monkeypatch, tmp_path):
     with pytest.raises(wc.InputError, match=r"5\.036 or later .* is version 5\.006"):
         wc.run(schedule, device="verilator")
     monkeypatch.setattr(cocotb_device, "distributions", lambda name: [])
-    with pytest.raises(wc.InputError, match=r"finds none: install wormcast\[cocotb\]"):
+    with pytest.raises(wc.InputError, match=r"finds none: .* pip install"):
         wc.run(schedule, device="icarus")
 
 

@@ -18,7 +18,7 @@ BOARDS = {
 
 
 def missing(package: str) -> InputError:
-    return InputError(f"{package} is not installed: run pip install 'wormcast[boards]'")
+    return InputError(f"{package} is not installed: in Wormcast's folder, pip install '.[boards]'")
 
 
 def board_named(name: str) -> Board:

@@ -81,7 +81,7 @@ def _require_cocotb(device: str) -> None:
     if not found or [int(part) for part in found.split(".")[:2]] < [2, 1]:
         raise InputError(
             f"the {device} device needs cocotb 2.1 or later, and finds {found or 'none'}:"
-            " install wormcast[cocotb]"
+            " in Wormcast's folder, pip install '.[cocotb]'"
         )
 
 

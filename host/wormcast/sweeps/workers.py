@@ -163,7 +163,9 @@ def dask_pool(address: str) -> Iterator[tuple[Executor, int]]:
     try:
         from distributed import Client, KilledWorker
     except ImportError:
-        raise InputError("--scheduler needs Dask: pip install 'wormcast[dask]'") from None
+        raise InputError(
+            "--scheduler needs Dask: in Wormcast's folder, pip install '.[dask]'"
+        ) from None
     try:
         client = Client(address, timeout=10, set_as_default=False)
     except (OSError, ValueError) as error:
