@@ -10,11 +10,13 @@ _OSCILLATOR_MHZ, _VCO_MHZ = 100, 1000
 
 class ArtyA7(Board):
     platform = ArtyA7_35Platform
-    mhz = (50, 25, 100)
     loader = ("--board", "arty_a7_35t")
 
     def sizes(self, lanes: list[int]) -> Sizes:
         return Sizes(words=512, instructions=512, traffic=True, counters=True)
+
+    def rates(self, lanes: list[int]) -> tuple[float, ...]:
+        return 50, 25, 100
 
     def clock(self, m: Module, oscillator: Value, mhz: float) -> tuple[Value, Value]:
         feedback, raw, clock, locked = Signal(), Signal(), Signal(), Signal()

@@ -34,8 +34,6 @@ class Board:
     """A platform with a `uart` and a default clock. LEDs and a button are used if it has them."""
 
     platform: ClassVar[Any]
-    #: The clock rates that `clock` can make, the default first. With none, the oscillator's.
-    mhz: tuple[float, ...] = ()
     #: The arguments by which openFPGALoader finds it.
     loader: tuple[str, ...] = ()
     #: For large FPGAs: synthesise each kind of tile once, and register the bus at each tile.
@@ -48,6 +46,10 @@ class Board:
     def sizes(self, lanes: list[int]) -> Sizes:
         """The default sizes for a network whose nodes have so many lanes each."""
         return Sizes()
+
+    def rates(self, lanes: list[int]) -> tuple[float, ...]:
+        """The MHz that `clock` can make, the default first. With none, the oscillator's."""
+        return ()
 
     def clock(self, m: Module, oscillator: Value, mhz: float) -> tuple[Value, Value]:
         """The design's clock, and whether it is stable."""

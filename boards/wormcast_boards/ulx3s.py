@@ -9,11 +9,12 @@ from amaranth_boards.ulx3s import ULX3S_85F_Platform
 from wormcast_boards.board import Board, Sizes
 
 _OSCILLATOR_MHZ, _VCO_MHZ = 25, 600
+#: With more lanes, the design spreads over the whole die.
+_LARGE = 24
 
 
 class Ulx3s(Board):
     platform = ULX3S_85F_Platform
-    mhz = (50, 25, 75)
     loader = ("--board", "ulx3s")
     by_kind = True
     overrides: ClassVar = {
@@ -23,10 +24,13 @@ class Ulx3s(Board):
 
     def sizes(self, lanes: list[int]) -> Sizes:
         sizes = Sizes(words=512, instructions=512)
-        if sum(lanes) > 24:
+        if sum(lanes) > _LARGE:
             return replace(sizes, width=16)
         small = sum(lanes) <= 14
         return replace(sizes, counters=True, traffic=small, join=small * (max(lanes) + 1))
+
+    def rates(self, lanes: list[int]) -> tuple[float, ...]:
+        return (25, 50, 75) if sum(lanes) > _LARGE else (50, 25, 75)
 
     def clock(self, m: Module, oscillator: Value, mhz: float) -> tuple[Value, Value]:
         clock, locked, divisor = Signal(), Signal(), int(_VCO_MHZ // mhz)

@@ -124,7 +124,8 @@ def test_a_users_platform_that_is_too_small_leaves_no_bitstream(tmp_path):
 @pytest.mark.slow
 def test_a_design_that_misses_timing_leaves_no_bitstream(tmp_path, monkeypatch):
     (tmp_path / "hasty.py").write_text(
-        "from wormcast_boards.ulx3s import Ulx3s\nclass Hasty(Ulx3s):\n    mhz = (300,)\n"
+        "from wormcast_boards.ulx3s import Ulx3s\n"
+        "class Hasty(Ulx3s):\n    rates = lambda *_: (300,)\n"
     )
     monkeypatch.chdir(tmp_path)
     design = build.design(wc.network("line:2"), "hasty:Hasty", width=8, traffic=False)

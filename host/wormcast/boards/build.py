@@ -76,7 +76,7 @@ def design(
     try:
         platform = found.platform()
         platform.lookup("uart")
-        rates = found.mhz or (platform.lookup(platform.default_clk).clock.frequency / 1e6,)
+        rates = found.rates(lanes) or (platform.lookup(platform.default_clk).clock.frequency / 1e6,)
     except (AttributeError, TypeError, ResourceError) as error:
         raise InputError(f"{board} cannot be used: {error}") from None
     if mhz is not None and mhz not in rates:
