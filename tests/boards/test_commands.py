@@ -1,6 +1,8 @@
 """`wormcast build`, `wormcast board`, and runs on the pseudo-terminal."""
 
 import json
+import subprocess
+import sys
 
 import pytest
 
@@ -147,3 +149,13 @@ def test_program_calls_openfpgaloader(cli, tmp_path, monkeypatch):
         assert cli(words, tmp_path)[0] == expected
     called = (tmp_path / "openFPGALoader.called").read_text()
     assert called == f"--board ulx3s {tmp_path / 'wormcast.bit'}\n"
+
+
+def test_build_without_the_boards_extra_says_what_to_install(tmp_path):
+    script = (
+        "import sys; sys.modules.update(platformdirs=None, amaranth_boards=None, serial=None);"
+        "from wormcast.cli import main; sys.exit(main())"
+    )
+    words = ["build", "mesh:2x2", "--board", "icebreaker", "--dry-run", "-o", tmp_path]
+    done = subprocess.run([sys.executable, "-c", script, *words], capture_output=True, text=True)
+    assert done.returncode == 2 and "pip install '.[boards]'" in done.stderr, done.stderr

@@ -24,7 +24,6 @@ from wormcast_boards.protocol import BAUD
 from wormcast_boards.top import Core, Top
 from wormcast_boards.uart import FASTEST
 from wormcast_hdl.params import SequencerSize
-from wormcast_sim.cache import cached
 
 REPORT = "build.json"
 _BITSTREAMS = tuple(f"{NAME}.{suffix}" for suffix in ("bit", "bin", "fs"))
@@ -156,6 +155,9 @@ def _implement(
         return scratch / "products.zip"
 
     versions = [getattr(tools.tool(step[0]).dist, "version", None) for step in steps]
+    # Like the tools, the cache needs the `boards` extra.
+    from wormcast_sim.cache import cached
+
     with ZipFile(cached((plan.digest(), steps, versions), make)) as products:
         names = products.namelist()
         for name in set(names) - {REPORT}:
