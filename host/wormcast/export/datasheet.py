@@ -95,7 +95,8 @@ def _latency(hardware: StreamHardware) -> Iterator[str]:
     yield (
         f"On an idle network a beat leaves `{fixed} + L` cycles after it enters, where `L` is the"
         " sum of the latencies of the links on its path (`wormcast route` prints the path). The"
-        f" longest is {config.longest_link}. Each port and link carries a beat a cycle."
+        f" slowest link has latency {config.longest_link}. Each port and link carries a beat a"
+        " cycle."
     )
     if config.packet_buffer:
         yield f"A packet of up to {config.packet_buffer} beats enters only after its last beat."
