@@ -107,8 +107,8 @@ def test_reset_keeps_ram(devices):
     assert device.read([]) == []
 
 
-def without_first_send(schedule):
-    compiled = compile_schedule(schedule)
+def without_first_send(schedule, **options):
+    compiled = compile_schedule(schedule, **options)
     compiled.programs[0, 0].instructions.pop(0)
     return compiled
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple
@@ -95,6 +95,7 @@ class Schedule(Timed):
     outputs: tuple[Block, ...]
     #: In an order in which each follows those that it needs.
     transfers: tuple[Transfer, ...]
+    _: KW_ONLY
     #: The sequencers loop over the transfers this many times.
     repeats: int = 1
     #: The least cycles from the start of one pass to the next. The timing adds what it must.

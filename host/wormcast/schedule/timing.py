@@ -259,7 +259,8 @@ class _Bookings:
         lanes = [busy for lanes in self.storing + self.sending for busy in lanes]
         if not period or not calendar.repeatable([*self.links.values(), *lanes], period):
             raise CheckError(f"the transfers get in each other's way at a period of {period}")
-        lags, wrapped = {}, []
+        lags: dict[Held, int] = {}
+        wrapped = []
         for send in sends:
             transfer, (lag, cycle) = send.transfer, divmod(send.cycle, period)
             if transfer.after or transfer.inputs or lag >= repeats or cycle + send.flits >= period:

@@ -135,9 +135,9 @@ class Flows(Reservable):
             self._inputs(),
             tuple(map(Block._make, self._received())),
             tuple(listing.transfers(bound.steps, effort)),
-            self.repeats,
-            self.period,
-            self.circuits,
+            repeats=self.repeats,
+            period=self.period,
+            circuits=self.circuits,
         )
 
 
