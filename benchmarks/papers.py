@@ -12,10 +12,10 @@ PERIODIC = [
     ("line:16", "e1", wc.Periodic()),
     ("line:16", "l1", wc.Periodic()),
     ("line:16", "p1", wc.Periodic()),
-    ("line:16", "e1", wc.Periodic(bandwidth=2)),
-    ("line:16", "e1", wc.Periodic(bandwidth=2, transform="beta")),
-    ("line:256", "e1", wc.Periodic()),
-    *(("mesh:8x8", name, wc.Periodic()) for name in ("e2", "l2", "q2", "p2")),
+    ("line:16", "e1", wc.Periodic(steps=1024, bandwidth=2)),
+    ("line:16", "e1", wc.Periodic(steps=512, bandwidth=2, transform="beta")),
+    ("line:256", "e1", wc.Periodic(steps=32)),
+    *(("mesh:8x8", name, wc.Periodic(steps=64)) for name in ("e2", "l2", "q2", "p2")),
 ]
 MOVEMENTS = {
     **{kind.name: kind() for kind in (wc.Sort, wc.Rank, wc.Concentrate, wc.Distribute)},

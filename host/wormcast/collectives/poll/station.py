@@ -118,7 +118,7 @@ class Station:
         name = self.network.endpoint_names[self.root]
         responses = f"{count:,} response{'s' * (count != 1)}"
         ports = f"{width} port{'s' * (width != 1)}"
-        return end, f"node {name}'s {ports}: {responses} cannot arrive before step {step}"
+        return end, f"from step {step} on, {responses} must pass node {name}'s {ports}"
 
     def end(self, plan: Plan) -> int:
         """The step in which the last flit arrives."""
