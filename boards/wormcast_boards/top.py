@@ -13,7 +13,7 @@ from wormcast_boards.relay import Relayed
 from wormcast_hdl.floorplan import floorplan
 from wormcast_hdl.noc import Noc
 from wormcast_hdl.params import Params
-from wormcast_hdl.verilog import _rtlil
+from wormcast_hdl.verilog import to_rtlil
 
 #: An iCE40's block RAM reads as zero for some microseconds after configuration.
 _POWER_ON_SECONDS = 15e-6
@@ -34,7 +34,7 @@ class Core(wiring.Component):
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         for kind, name in self._modules.items():
-            text = _rtlil(Relayed(self._params.config, kind), name)
+            text = to_rtlil(Relayed(self._params.config, kind), name)
             platform.add_file(f"{name}.il", text.replace("\\top 1", "\\keep_hierarchy 1"))
         m.submodules.bridge = bridge = self._bridge
         m.domains.network = network = ClockDomain(local=True)

@@ -74,7 +74,7 @@ def _convert(top: str, units: dict[str, _Unit]) -> Verilog:
     script, rams = [], Counter[Ram]()
     for name, (logic, ports, instances) in units.items():
         platform = Rams(top)
-        netlist = _UNWANTED.sub("", _rtlil(logic, name, platform, ports))
+        netlist = _UNWANTED.sub("", to_rtlil(logic, name, platform, ports))
         script.append(f"read_rtlil <<rtlil\n{netlist}\nrtlil")
         rams.update({ram: n * instances for ram, n in platform.used.items()})
     # With multiplexers for processes, no simulator waits for an input to change before it starts.
@@ -98,7 +98,7 @@ def _yosys(script: str) -> str:
     raise OSError("Yosys, as WebAssembly, reserves over 4 GB of addresses: raise `ulimit -v`")
 
 
-def _rtlil(logic: Any, name: str, platform: Any = None, joined: Joined | None = None) -> str:
+def to_rtlil(logic: Any, name: str, platform: Any = None, joined: Joined | None = None) -> str:
     """By default `logic` is a component, and the ports are its own."""
     fragment, sync = Fragment.get(logic, platform), ClockDomain("sync")
     fragment.add_domains(sync)

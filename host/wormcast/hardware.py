@@ -10,7 +10,7 @@ from amaranth.utils import ceil_log2
 
 from wormcast import limits, sizes
 from wormcast.errors import InputError
-from wormcast.routing import EJECT, NOWHERE, Routing, require_safe, routing_for
+from wormcast.routing import EJECT, Routing, require_safe, routing_for
 from wormcast.topology.network import Link, Network
 from wormcast_hdl.flit import route_rows
 from wormcast_hdl.params import Config, Connection, Kind, Params, SequencerSize
@@ -89,18 +89,16 @@ class Hardware:
         config = self.config
         if config.grid:
             return
-        seat = np.array([seat for _, seat in self.seats])
+        eject = 1 + config.channel(config.slots) + np.array([seat for _, seat in self.seats])
+        # The row for each entry of `Routing.table`. The two negative entries come last.
+        slot, next_vc = np.divmod(np.arange(config.slots * routing.vcs), routing.vcs)
+        coded = np.append(1 + slot * config.vcs + next_vc, [0, 0])
 
         def rows(router: int, link: Link | None) -> Any:
             table = np.zeros((config.routed_vcs, route_rows(config) // config.routed_vcs), np.int64)
             for vc in range(routing.vcs if link else 1):
-                entries = routing.table(router, link and (link, vc)).astype(np.int64)
-                slot, next_vc = np.divmod(entries, routing.vcs)
-                table[vc, : len(entries)] = np.select(
-                    [entries == NOWHERE, entries == EJECT],
-                    [0, 1 + config.channel(config.slots) + seat],
-                    1 + slot * config.vcs + next_vc,
-                )
+                entries = routing.table(router, link and (link, vc))
+                table[vc, : len(entries)] = np.where(entries == EJECT, eject, coded[entries])
             return table.ravel() if link else table[0]
 
         for link in self.network.links:

@@ -13,7 +13,7 @@ from wormcast.devices.base import Device, Span
 from wormcast.errors import InputError
 from wormcast.hardware import Hardware
 from wormcast_hdl.codec import Codec
-from wormcast_hdl.registers import READ_LATENCY, SETTLE, address_layout, register_map
+from wormcast_hdl.registers import READ_LATENCY, SETTLE, Region, address_layout, register_map
 from wormcast_hdl.turns import local_ports
 from wormcast_sim.engine import EngineError
 from wormcast_sim.network import network_engine
@@ -34,6 +34,7 @@ class EngineDevice(Device):
             raise InputError(f"the engine cannot hold this hardware: {error}") from error
         self.engine.set("bus__tile", np.arange(self.engine.tiles) % hardware.config.routers)
         self._address = Codec(address_layout(hardware.config))
+        self._routes_written = False
 
     def reset(self) -> None:
         self.engine.reset()
@@ -43,11 +44,20 @@ class EngineDevice(Device):
         spans, regions = [span for span, _ in writes], register_map(self.hardware.config)
         wide = any(regions[region].bits > 64 for region in {span.region for span in spans})
         data = [np.asarray(rows, object if wide else np.uint64) for _, rows in writes]
-        if writes:
-            self._access(spans, "bus__write", np.concatenate(data))
+        # RAM starts as zeros, and so does most of a routing table: the rows that cannot occur.
+        sparse = [span.region == Region.ROUTES and not self._routes_written for span in spans]
+        self._routes_written |= any(sparse)
+        rows = [
+            np.flatnonzero(values) if skip else np.arange(len(values))
+            for values, skip in zip(data, sparse, strict=True)
+        ]
+        if any(map(len, rows)):
+            kept = [values[chosen] for values, chosen in zip(data, rows, strict=True)]
+            self._access(spans, rows, "bus__write", np.concatenate(kept))
 
     def read(self, spans: Sequence[Span]) -> list[list[int]]:
-        replies = self._access(spans, "bus__read") if spans else []
+        rows = [np.arange(span.rows) for span in spans]
+        replies = self._access(spans, rows, "bus__read") if spans else []
         ends = accumulate(span.rows for span in spans)
         return [replies[end - span.rows : end] for span, end in zip(spans, ends, strict=True)]
 
@@ -87,17 +97,19 @@ class EngineDevice(Device):
         self.sightings = np.concatenate(found).astype(np.int64)
         return done
 
-    def _access(self, spans: Sequence[Span], strobe: str, data: Any = None) -> list[int]:
-        """Write `data` to the rows of the spans, or read them. Each tile takes a row a cycle."""
+    def _access(
+        self, spans: Sequence[Span], rows: Sequence[Any], strobe: str, data: Any = None
+    ) -> list[int]:
+        """Write `data` to these `rows` of each span, or read them. A tile takes a row a cycle."""
         engine, late = self.engine, READ_LATENCY - 1 if data is None else 0
         free, heads, first = [0] * engine.tiles, [], cache(self._address.pack)
-        for tile, port, region, row, rows in spans:
-            heads.append((tile, free[tile], first(row=row, port=port, region=region), rows))
-            free[tile] += rows
+        for (tile, port, region, row, _), count in zip(spans, map(len, rows), strict=True):
+            heads.append((tile, free[tile], first(row=row, port=port, region=region), count))
+            free[tile] += count
         tiles, cycles, addresses, lengths = np.array(heads).T
         within = np.arange(lengths.sum()) - np.repeat(np.cumsum(lengths) - lengths, lengths)
         tiles, cycles = np.repeat(tiles, lengths), np.repeat(cycles, lengths) + within
-        columns = {"bus__address": np.repeat(addresses, lengths) + within}
+        columns = {"bus__address": np.repeat(addresses, lengths) + np.concatenate(rows)}
         columns[strobe] = np.ones(len(within), np.uint8)
         if data is not None:
             columns["bus__data"] = data
