@@ -28,7 +28,7 @@ def tile_signature(config: Config, kind: Kind) -> wiring.Signature:
 
     The other inputs are constants, which make a tile of a kind into one tile: `position`, each
     endpoint's `number<seat>`, each link's `credits<slot>`, and what the router's `setup<port>`
-    takes as `address<port>`, `routes<port>` and `labels<port>`.
+    takes as `address<port>`, `routes<port>`, `labels<port>` and `groups<port>`.
     """
     members = link_members(config, kind) | port_members(config, kind)
     for port in kind.links_out + local_ports(config, kind):
