@@ -12,7 +12,7 @@ from wormcast import limits
 from wormcast.errors import InputError, unknown
 from wormcast.schedule.dataflow import Words as Words
 from wormcast.schedule.dataflow import random_words
-from wormcast.schedule.model import Op, Schedule
+from wormcast.schedule.model import Op, Ports, Schedule
 from wormcast.topology.names import Node
 from wormcast.topology.network import Network, Nodes
 
@@ -107,6 +107,19 @@ def require_words(network: Network, what: str, words: int) -> None:
     parts = -(-network.options.width // 64)
     unit = "words" if parts == 1 else "64-bit words"
     limits.within(f"the {unit} in {what}", words * parts, limits.WORDS, 0)
+
+
+def ports_of(network: Network) -> Ports:
+    """The lanes that a schedule may use: all, unless the hardware has fewer."""
+    return network.options.ports or "all"
+
+
+def stacked(data: Words, rows: Mapping[int, Words], shape: tuple[int, ...]) -> Words:
+    """An array of each endpoint's row in `shape`, with zeros for an endpoint that has none."""
+    result = np.zeros((len(data), *shape), dtype=data.dtype)
+    for endpoint, row in rows.items():
+        result[endpoint] = np.reshape(row, shape)
+    return result
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -6,8 +6,7 @@ from functools import cache, partial
 
 import numpy as np
 
-from wormcast.collectives.base import Words
-from wormcast.collectives.exchange.members import ports_of
+from wormcast.collectives.base import Words, ports_of
 from wormcast.collectives.multicast import Multicast
 from wormcast.collectives.reduction.booking import Booking
 from wormcast.collectives.reduction.delivery import Delivery

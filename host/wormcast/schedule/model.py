@@ -23,6 +23,9 @@ if TYPE_CHECKING:
 #: In each, an endpoint sends, and receives, at most `Network.lanes` items at once.
 Model = Literal["all-port", "streaming", "wormhole"]
 
+#: The most lanes at an endpoint, or one for each of its links.
+Ports = int | Literal["all"]
+
 #: How two items are combined, word by word. `min` and `max` are unsigned.
 Op = Literal["sum", "min", "max", "smin", "smax", "and", "or", "xor"]
 
@@ -86,7 +89,7 @@ class Schedule(Timed):
     algorithm: str
     model: Model
     #: The lanes that it uses at each endpoint.
-    ports: int | Literal["all"]
+    ports: Ports
     #: The best proven bound on `steps` in this model, and what sets it, in a few words.
     bound_steps: int
     bound_reason: str

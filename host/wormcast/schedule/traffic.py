@@ -43,7 +43,7 @@ class Traffic:
         """Prove that no link and no endpoint has too much to do, given each transfer's length."""
         schedule = self.schedule
         length = _ints(flits) if schedule.model == "streaming" else np.ones_like(self.start)
-        hops, load = _overlaps(self.link, self.step, length[self.owner])
+        hops, _ = _overlaps(self.link, self.step, length[self.owner])
         if len(hops):
             hop = hops[np.argmin(self.step[hops])]
             busy = (self.step <= self.step[hop]) & (self.step + length[self.owner] > self.step[hop])

@@ -12,8 +12,8 @@ from operator import attrgetter, itemgetter
 
 import numpy as np
 
-from wormcast.collectives.base import Words
-from wormcast.collectives.exchange.members import Among, ports_of
+from wormcast.collectives.base import Words, ports_of
+from wormcast.collectives.exchange.members import Among
 from wormcast.collectives.exchange.moves import in_order, routed
 from wormcast.collectives.exchange.patterns import (
     Pattern,
@@ -24,8 +24,7 @@ from wormcast.collectives.exchange.patterns import (
 from wormcast.collectives.exchange.rings import recursive_doubling, round_ring, toured, two_way
 from wormcast.collectives.exchange.spread import Spread
 from wormcast.collectives.slots.bounds import Bound, Demand, receiving
-from wormcast.collectives.slots.table import Ports
-from wormcast.schedule.model import Block, Model, Schedule, Transfer
+from wormcast.schedule.model import Block, Model, Ports, Schedule, Transfer
 from wormcast.topology.network import Network
 
 #: For each unit of effort, the deliveries that are planned over all tries, and the most tries.

@@ -1,14 +1,11 @@
-"""What the exchanges share: who takes part, on how many ports, and how rows become a result."""
+"""What the exchanges share: a block for each pair of members, and the option of circuits."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Self
 
-import numpy as np
-
 from wormcast import limits
-from wormcast.collectives.base import Collective, Group, Words, require_words
-from wormcast.collectives.slots.table import Ports
+from wormcast.collectives.base import Collective, Group, Words, require_words, stacked
 from wormcast.topology.network import Network
 
 
@@ -35,16 +32,3 @@ class Reservable(Collective):
     circuits: bool = field(
         default=False, metadata={"help": "reserve a VC, so that no other traffic can delay it"}
     )
-
-
-def ports_of(network: Network) -> Ports:
-    """The lanes that a schedule may use: all, unless the hardware has fewer."""
-    return network.options.ports or "all"
-
-
-def stacked(data: Words, rows: Mapping[int, Words], shape: tuple[int, ...]) -> Words:
-    """An array of each endpoint's row in `shape`, with zeros for an endpoint that has none."""
-    result = np.zeros((len(data), *shape), dtype=data.dtype)
-    for endpoint, row in rows.items():
-        result[endpoint] = np.reshape(row, shape)
-    return result

@@ -6,14 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wormcast.collectives.base import Collective
-from wormcast.collectives.exchange.members import Reservable, ports_of
+from wormcast.collectives.base import Collective, ports_of
+from wormcast.collectives.exchange.members import Reservable
 from wormcast.collectives.slots.bounds import Bound, Demand
 from wormcast.collectives.slots.symmetry import symmetries
-from wormcast.collectives.slots.table import Ports, Queues, Resources, first_fit
+from wormcast.collectives.slots.table import Queues, Resources, first_fit
 from wormcast.collectives.slots.unicasts import pack
 from wormcast.schedule.hops import along
-from wormcast.schedule.model import Block, Schedule, Transfer
+from wormcast.schedule.model import Block, Ports, Schedule, Transfer
 from wormcast.topology.network import Link, Network
 
 

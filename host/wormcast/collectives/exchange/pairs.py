@@ -8,8 +8,8 @@ from typing import ClassVar, Self
 import numpy as np
 
 from wormcast import limits
-from wormcast.collectives.base import Collective, Rooted, Words
-from wormcast.collectives.exchange.members import Among, Reservable, stacked
+from wormcast.collectives.base import Collective, Rooted, Words, stacked
+from wormcast.collectives.exchange.members import Among, Reservable
 from wormcast.collectives.exchange.moves import Move, Moves
 from wormcast.errors import InputError
 from wormcast.schedule.model import Schedule

@@ -15,8 +15,7 @@ from heapq import heappop, heappush
 import numpy as np
 
 from wormcast.collectives.slots.bounds import distances, nearest
-from wormcast.collectives.slots.table import Ports
-from wormcast.schedule.model import Hop, Transfer
+from wormcast.schedule.model import Hop, Ports, Transfer
 from wormcast.topology.network import Link, Network
 
 #: A search passes through so many routers that have members, at most.
@@ -229,7 +228,7 @@ class Spread:
         return self._any(offer & forking or offer & fresh or offer)
 
     def _rivals(self, link: Link) -> list[int]:
-        """The members that are nearer to a link's target than to its source, the nearest first."""
+        """The members as near to a link's target as to its source, or nearer, the nearest first."""
         if link not in self.rivals:
             there, here = self.towards[:, link.target], self.towards[:, link.source]
             order = np.argsort(there, kind="stable")

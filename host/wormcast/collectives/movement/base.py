@@ -8,14 +8,12 @@ from typing import Any, TypeVar, cast
 import numpy as np
 
 from wormcast import limits
-from wormcast.collectives.base import Collective, Words
-from wormcast.collectives.exchange.members import ports_of, stacked
+from wormcast.collectives.base import Collective, Words, ports_of, stacked
 from wormcast.collectives.movement.direct import Sender
 from wormcast.collectives.movement.machine import Machine, Register, fits
 from wormcast.collectives.slots.bounds import Bound, Demand, strongest
-from wormcast.collectives.slots.table import Ports
 from wormcast.errors import InputError
-from wormcast.schedule.model import Block, Op, Schedule, Transfer
+from wormcast.schedule.model import Block, Op, Ports, Schedule, Transfer
 from wormcast.topology.network import Network
 
 T = TypeVar("T")

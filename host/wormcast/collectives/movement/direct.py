@@ -9,11 +9,11 @@ from wormcast.collectives.movement import bitonic
 from wormcast.collectives.movement.machine import Register
 from wormcast.collectives.slots.bounds import Demand
 from wormcast.collectives.slots.routes import Pathfinder
-from wormcast.collectives.slots.table import Ports, Resources, first_fit, timetable
+from wormcast.collectives.slots.table import Resources, first_fit, timetable
 from wormcast.collectives.slots.unicasts import pack
 from wormcast.collectives.spanning import shortest_tree
 from wormcast.schedule.hops import along
-from wormcast.schedule.model import Op, Transfer
+from wormcast.schedule.model import Op, Ports, Transfer
 from wormcast.topology.network import Network
 
 #: An item at a node, or an op and the two items there that it is yet to combine.

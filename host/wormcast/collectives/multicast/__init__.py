@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from wormcast.collectives.base import Rooted, Words
+from wormcast.collectives.base import Rooted, Words, ports_of
 from wormcast.collectives.multicast.adoc import adoc
 from wormcast.collectives.multicast.tree import tree
-from wormcast.collectives.multicast.unicast import Ports, least_rounds, unicast
-from wormcast.schedule.model import Block, Model, Schedule, Transfer
+from wormcast.collectives.multicast.unicast import least_rounds, unicast
+from wormcast.schedule.model import Block, Model, Ports, Schedule, Transfer
 from wormcast.topology.network import Network
 from wormcast_hdl.latency import EJECT, INJECT
 
@@ -29,7 +29,7 @@ class Multicast(Rooted):
 
     def algorithms(self, network: Network, effort: int) -> dict[str, Callable[[], Schedule]]:
         forked: Model = "all-port" if self.flits == 1 else "streaming"
-        ports = network.options.ports or "all"
+        ports = ports_of(network)
         planners: dict[str, tuple[Model, Ports, Callable[[], list[Transfer]]]] = {
             "tree": (forked, 1, partial(tree, network, self)),
             "adoc": ("wormhole", 1, partial(adoc, network, self)),

@@ -4,15 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from heapq import heapify, heappop, heappush
 from random import Random
-from typing import Literal
 
 from wormcast.collectives.base import Rooted
 from wormcast.collectives.spanning import shortest_tree
 from wormcast.schedule.hops import in_round
-from wormcast.schedule.model import Transfer
+from wormcast.schedule.model import Ports, Transfer
 from wormcast.topology.network import Link, Network
-
-Ports = int | Literal["all"]
 
 #: The links that the search may hand to the solver, for each unit of effort.
 _WORK = 100_000

@@ -10,8 +10,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from wormcast import limits
-from wormcast.collectives.base import Collective, Words, require_words
-from wormcast.collectives.exchange.members import stacked
+from wormcast.collectives.base import Collective, Words, require_words, stacked
 from wormcast.collectives.periodic import streams
 from wormcast.collectives.periodic.measure import measure
 from wormcast.collectives.periodic.periods import regular_periods

@@ -14,10 +14,10 @@ from wormcast import limits
 from wormcast.collectives.periodic import bandwidth
 from wormcast.collectives.periodic.streams import Stream, streams_of
 from wormcast.collectives.slots.bounds import Bound, receiving, strongest
-from wormcast.collectives.slots.table import Ports, Resources, Slots
+from wormcast.collectives.slots.table import Resources, Slots
 from wormcast.errors import InputError
 from wormcast.schedule.hops import along
-from wormcast.schedule.model import Block, Schedule, Transfer
+from wormcast.schedule.model import Block, Ports, Schedule, Transfer
 from wormcast.topology.network import Network
 from wormcast_hdl.latency import EJECT, FORWARD, INJECT
 

@@ -4,12 +4,12 @@ from bisect import bisect_right, insort
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
-from wormcast.collectives.base import Rooted
+from wormcast.collectives.base import Rooted, ports_of
 from wormcast.collectives.spanning import shortest_tree
 from wormcast.schedule.hops import along
-from wormcast.schedule.model import Block, Schedule, Transfer
+from wormcast.schedule.model import Block, Ports, Schedule, Transfer
 from wormcast.topology.network import Link, Network
 
 QUERY = "query"
@@ -60,8 +60,8 @@ class Station:
         return [self.network.endpoints[endpoint] for endpoint in self.polled]
 
     @property
-    def ports(self) -> int | Literal["all"]:
-        return self.network.options.ports or "all"
+    def ports(self) -> Ports:
+        return ports_of(self.network)
 
     @cached_property
     def lanes(self) -> int:

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field, replace
 from functools import cache, partial, reduce
 from typing import ClassVar, NamedTuple, Self, cast
 
-from wormcast.collectives.base import Collective, Group, Rooted, Words
-from wormcast.collectives.exchange.members import Among, stacked
+from wormcast.collectives.base import Collective, Group, Rooted, Words, stacked
+from wormcast.collectives.exchange.members import Among
 from wormcast.collectives.reduction import join, mirror, textbook, trees
 from wormcast.collectives.reduction.bounds import bound
 from wormcast.collectives.reduction.problem import Piece, Problem

@@ -9,9 +9,9 @@ from typing import NamedTuple
 from wormcast.collectives.reduction.bounds import bound
 from wormcast.collectives.reduction.problem import Piece, Problem
 from wormcast.collectives.slots.bounds import Bound
-from wormcast.collectives.slots.table import Cell, Ports, Resources, Slots, timetable
+from wormcast.collectives.slots.table import Cell, Resources, Slots, timetable
 from wormcast.schedule.hops import along
-from wormcast.schedule.model import Block, Schedule, Transfer
+from wormcast.schedule.model import Block, Ports, Schedule, Transfer
 from wormcast.topology.network import Link, Network
 from wormcast_hdl.latency import EJECT, INJECT
 

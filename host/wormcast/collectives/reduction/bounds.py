@@ -10,7 +10,7 @@ import numpy as np
 
 from wormcast.collectives.reduction.problem import Problem
 from wormcast.collectives.slots.bounds import Bound, cut_name, sides, strongest
-from wormcast.collectives.slots.table import Ports
+from wormcast.schedule.model import Ports
 
 
 def bound(problem: Problem, ports: Ports) -> Bound:

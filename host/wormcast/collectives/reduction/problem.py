@@ -7,12 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wormcast.collectives.base import Collective
-from wormcast.collectives.exchange.members import ports_of
+from wormcast.collectives.base import Collective, ports_of
 from wormcast.collectives.slots.symmetry import Ints
-from wormcast.collectives.slots.table import Ports
 from wormcast.collectives.spanning import shortest_tree
-from wormcast.schedule.model import Op
+from wormcast.schedule.model import Op, Ports
 from wormcast.topology.network import Link, Network
 from wormcast_hdl.latency import EJECT, FORWARD, INJECT, TRIGGER
 

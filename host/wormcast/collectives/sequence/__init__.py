@@ -16,9 +16,8 @@ from wormcast.collectives.reduction.booking import rebooked
 from wormcast.collectives.reduction.waits import require_waits
 from wormcast.collectives.sequence.layout import Layout, handed
 from wormcast.collectives.sequence.splice import Splice
-from wormcast.collectives.slots.table import Ports
 from wormcast.errors import InputError
-from wormcast.schedule.model import Schedule
+from wormcast.schedule.model import Ports, Schedule
 from wormcast.schedule.timing import timing
 from wormcast.topology.network import Network
 

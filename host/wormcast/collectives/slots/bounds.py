@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wormcast.collectives.slots.symmetry import Ints
-from wormcast.collectives.slots.table import Ports
+from wormcast.schedule.model import Ports
 from wormcast.topology.network import Network
 
 Flags = NDArray[np.bool_]

@@ -2,11 +2,10 @@
 
 from collections.abc import Iterable, Sequence
 from heapq import heapreplace
-from typing import Literal
 
+from wormcast.schedule.model import Ports
 from wormcast.topology.network import Network
 
-Ports = int | Literal["all"]
 #: A resource, and how many steps after leaving its source a flit uses it.
 Cell = tuple[int, int]
 
@@ -15,7 +14,7 @@ _DETOUR = 3
 
 
 class Resources:
-    """Numbers what a flit needs: each link, then each endpoint's way in, then its way out."""
+    """Numbers what a flit needs: links, then the lanes that send, then those that store."""
 
     def __init__(self, network: Network, ports: Ports) -> None:
         self.network = network

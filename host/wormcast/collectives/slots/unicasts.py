@@ -10,15 +10,8 @@ from wormcast.collectives.slots.bounds import Demand
 from wormcast.collectives.slots.routes import Path, Pathfinder
 from wormcast.collectives.slots.squeeze import Place, squeeze
 from wormcast.collectives.slots.symmetry import Ints, link_images
-from wormcast.collectives.slots.table import (
-    Cell,
-    Ports,
-    Queues,
-    Resources,
-    Slots,
-    first_fit,
-    timetable,
-)
+from wormcast.collectives.slots.table import Cell, Queues, Resources, Slots, first_fit, timetable
+from wormcast.schedule.model import Ports
 
 #: For each unit of effort: the hops of all candidate paths, and the cells that `squeeze` reads.
 _HOPS, _WORK = 2_000_000, 12_000_000_000

@@ -10,11 +10,11 @@ from typing import Any, Self, cast
 import numpy as np
 
 from wormcast import limits
-from wormcast.collectives.base import Words, require_words
+from wormcast.collectives.base import Words, ports_of, require_words
 from wormcast.collectives.exchange.flows.flow import Checked, checked
 from wormcast.collectives.exchange.flows.flow import Flow as Flow
 from wormcast.collectives.exchange.flows.listing import Listing, signals
-from wormcast.collectives.exchange.members import Reservable, ports_of
+from wormcast.collectives.exchange.members import Reservable
 from wormcast.errors import CheckError
 from wormcast.schedule.model import Block, Schedule
 from wormcast.schedule.timing import timing

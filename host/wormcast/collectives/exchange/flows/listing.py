@@ -15,10 +15,10 @@ import numpy as np
 from wormcast.collectives.exchange.flows.flow import Checked
 from wormcast.collectives.slots.bounds import Bound, Demand, strongest
 from wormcast.collectives.slots.routes import Path, Pathfinder
-from wormcast.collectives.slots.table import Ports, Resources, first_fit, timetable
+from wormcast.collectives.slots.table import Resources, first_fit, timetable
 from wormcast.collectives.slots.unicasts import pack
 from wormcast.schedule.hops import along
-from wormcast.schedule.model import Transfer
+from wormcast.schedule.model import Ports, Transfer
 from wormcast.topology.network import Network
 
 #: For each unit of effort, the routes that are tried over all orders, and the most orders.
