@@ -52,7 +52,7 @@ def _note(refusals: list[str]) -> None:
 def as_built(hardware: Hardware, network: Any, given: dict[str, Any]) -> Network:
     """The network that was asked for, with the hardware's faults and options, if they agree."""
     built, config, asked = hardware.network, hardware.config, topology.network(network, **given)
-    if asked.endpoints != built.endpoints or asked.whole().links != built.whole().links:
+    if not asked.same_as(built):
         other = "another " * (asked.name == built.name)
         raise InputError(f"the board carries {other}{built.name}, not {asked.name}")
     for name in ("width", "depth", "vcs"):

@@ -79,7 +79,7 @@ class SimulatedBoard:
         return said
 
     def exchange(self, data: bytes) -> bytes:
-        """Send some bytes, and a bit's pause."""
+        """Send some bytes, and then pause for two bits."""
         pause = np.ones(2 * self.adapter.divisor, np.uint8)
         return self.drive(np.concatenate([self.adapter.levels(data), pause]))
 

@@ -6,6 +6,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
+from wormcast.report.cells import cell
+
 
 def print_json(document: Any) -> None:
     print(json.dumps(document))
@@ -40,14 +42,6 @@ def print_facts(facts: Mapping[str, Any]) -> None:
         print()
         header = [key.replace("_", " ") for key in records[0]]
         print_table(header, [list(record.values()) for record in records])
-
-
-def cell(value: Any) -> str:
-    if isinstance(value, bool):
-        return "yes" if value else "no"
-    if isinstance(value, list | tuple):
-        return ", ".join(map(cell, value))
-    return "-" if value is None else f"{value:.4g}" if isinstance(value, float) else str(value)
 
 
 @contextmanager

@@ -11,7 +11,8 @@ import wormcast
 from wormcast import devices
 from wormcast.cli import reports
 from wormcast.cli.options import HARDWARE, flag
-from wormcast.cli.output import cell, print_json, print_table, working
+from wormcast.cli.output import print_json, print_table, working
+from wormcast.report.cells import cell
 
 if TYPE_CHECKING:
     from wormcast.sweeps.results import Curve

@@ -24,6 +24,8 @@ WINDOW, AWAITED = 48, 4096
 #: Seconds of silence that mean a loss, and seconds without progress after which to give up.
 SILENCE, PATIENCE = 0.1, 8.0
 _EMPTY_REPLY = HEADER_BYTES + 1 + CHECK_BYTES
+#: The CRC of any bytes that end in their own.
+_RESIDUE = crc32(bytes(CHECK_BYTES))
 
 
 class Line(Protocol):
@@ -200,7 +202,3 @@ class Link:
         self._queued += unanswered
         self._number, self.flags, self._answered = (self._number + done) % NUMBERS, flags, True
         return len(unanswered) < done
-
-
-#: The CRC of any bytes that end in their own.
-_RESIDUE = crc32(bytes(CHECK_BYTES))

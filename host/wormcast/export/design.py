@@ -82,7 +82,7 @@ class Design:
     def require_network(self, network: Network) -> None:
         """Refuse any other network. Faults and options do not count."""
         own = self.network
-        if network.endpoints != own.endpoints or network.whole().links != own.whole().links:
+        if not network.same_as(own):
             other = "another " * (network.name == own.name)
             raise InputError(f"{self.name} is {other}{own.name}, not {network.name}")
 

@@ -10,9 +10,9 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from wormcast import limits
-from wormcast.cli.output import cell
 from wormcast.files import replacing
 from wormcast.report import curves, scene
+from wormcast.report.cells import cell
 from wormcast.report.runs import runs_of, table
 from wormcast.sweeps.results import Sweep
 from wormcast.topology.names import first_few

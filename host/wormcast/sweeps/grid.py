@@ -1,4 +1,4 @@
-"""From a sweep's options to a case for each combination. All bad input is found here."""
+"""From a sweep's options to a case for each combination. The options are checked here."""
 
 from collections.abc import Iterable, Iterator
 from itertools import product

@@ -18,7 +18,8 @@ class Curve:
     settings: dict[str, Any]
     points: list[Point]
     zero_load_latency: float
-    #: The highest load with a mean latency within three times that; `None` if loads were given.
+    #: The highest load with a mean latency within three times that, and no starved source;
+    #: `None` if loads were given.
     saturation: float | None
     #: The load at which the busiest link or port would always be in use.
     ideal: float

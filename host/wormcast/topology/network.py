@@ -187,6 +187,10 @@ class Network:
         links = tuple(sorted(self.links + self.failed_links))
         return replace(self, links=links, failed_nodes=(), failed_links=())
 
+    def same_as(self, other: "Network") -> bool:
+        """Whether the two have the same endpoints and links. Faults and options do not count."""
+        return self.endpoints == other.endpoints and self.whole().links == other.whole().links
+
     def with_faults(self, nodes: Nodes | None = None, links: Links | None = None) -> "Network":
         """The network with more failed routers and links. A pair fails all links between them."""
         routers = set() if nodes is None else set(self._routers.many(nodes))

@@ -1,4 +1,4 @@
-"""A network as plain data, for saved schedules to embed."""
+"""A network as plain data, for saved schedules, exports and boards to embed."""
 
 import msgspec
 
