@@ -122,10 +122,13 @@ def compare(
     """`run` each algorithm that applies, the default first: on a board, each that fits."""
     if devices.is_board(device):
         with devices.connect(device) as board:
-            fitting = board.plans(network, collective, effort=effort, **hardware_options)
-            return Comparison(
-                run(each, data, device=board, trace=trace, seed=seed) for each in fitting
-            )
+            hardware_options |= {"trace": trace, "effort": effort, "seed": seed}
+            return compare(network, collective, data, device=board, **hardware_options)
+    if plans := getattr(device, "plans", None):
+        fitting = plans(network, collective, effort=effort, **hardware_options)
+        return Comparison(
+            run(each, data, device=device, trace=trace, seed=seed) for each in fitting
+        )
     network = topology.network(network, **hardware_options)
     sizes.require_buildable(network)
     choices = planner.algorithms(network, collective, effort=effort)

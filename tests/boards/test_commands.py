@@ -78,6 +78,7 @@ def test_saved_schedules_faults_and_python(cli, device, tmp_path):
     with wc.connect(device + "@3000000") as board:
         result = wc.run(board.plan(wc.AllReduce()), [[1], [2], [3], [4]], device=board)
         assert result.data.tolist() == [[10]] * 4
+        assert all(run.data_ok for run in wc.compare("mesh:2x2", "multicast", device=board))
         with pytest.raises(wc.InputError, match="it is in use"):
             wc.connect(device)
 

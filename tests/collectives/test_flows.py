@@ -116,3 +116,8 @@ def test_a_bad_row_is_named_by_its_line(tmp_path):
     (tmp_path / "flows.csv").write_text("source,to,flits\n0,1,2\n0,1,many\n")
     with pytest.raises(wc.InputError, match="line 3: flits must be a whole number"):
         wc.plan("mesh:2x2", wc.Flows(flows=tmp_path / "flows.csv"))
+
+
+def test_circuits_must_be_true_or_false():
+    with pytest.raises(wc.InputError, match="circuits must be true or false, not 'no'"):
+        wc.plan("line:2", wc.Permute(circuits="no"))

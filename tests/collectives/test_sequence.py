@@ -104,3 +104,8 @@ def test_what_does_not_fit_is_refused(task, message):
 def test_example(name, says, capsys):
     runpy.run_path(Path(__file__).parents[2] / "examples" / f"{name}.py", run_name="__main__")
     assert says in capsys.readouterr().out
+
+
+def test_periodic_updates_are_refused_even_in_one_pass():
+    with pytest.raises(wc.InputError, match="periodic cannot repeat"):
+        wc.plan("mesh:2x2", wc.Sequence(wc.Periodic(steps=3)))

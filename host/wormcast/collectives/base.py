@@ -96,7 +96,11 @@ class Collective(ABC):
         return cls(**options)
 
     def resolved(self, network: Network) -> Self:
-        """`on`, with the checks of size that every collective needs."""
+        """`on`, with the checks that every collective needs."""
+        for option in fields(self):
+            value = getattr(self, option.name)
+            if isinstance(option.default, bool) and not isinstance(value, bool):
+                raise InputError(f"{option.name} must be true or false, not {value!r}")
         task = replace(self, flits=limits.within("flits", self.flits, limits.FLITS)).on(network)
         require_words(network, f"the data of {self.name}", prod(task.shape(network)))
         return task

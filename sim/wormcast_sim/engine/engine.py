@@ -21,9 +21,6 @@ from .wires import Wire, connect
 _SLICE = 20_000
 """Frames times cycles between returns to Python, where Ctrl-C is seen."""
 
-_SHORT = 100
-"""So few steps are taken to be set-up, with inputs that the long run will not have."""
-
 
 @contextmanager
 def _no_collection() -> Iterator[None]:
@@ -41,8 +38,7 @@ class Engine:
     """Tiles on one clock. Tile `t` is an instance of the component `kinds[kind_of[t]]`.
 
     A port is a leaf of a signature, named by its path joined with "__". `names` are the tiles'
-    scopes in the waveform `vcd`. `cycles_hint`, the expected length of the run, lets a long one
-    be compiled from its start; it changes no result.
+    scopes in the waveform `vcd`.
     """
 
     def __init__(
@@ -53,7 +49,6 @@ class Engine:
         *,
         names: Sequence[str] | None = None,
         vcd: Path | None = None,
-        cycles_hint: int | None = None,
     ) -> None:
         self.tiles = len(kind_of)
         self.cycle = 0
@@ -70,7 +65,6 @@ class Engine:
                 for kind in sorted(set(kind_of))
             ]
             self._move = connect(self._banks, wires)
-        self._hint = cycles_hint or 0
         self._slice = max(1, _SLICE // sum(bank.groups for bank in self._banks))
         self._cycles: dict[tuple[Any, ...], Cycle] = {}
         self._every_port = tuple({name: 0 for bank in self._banks for name in bank.ports})
@@ -203,8 +197,7 @@ class Engine:
             if self._waveform and until and not self._cycle(watched, edge=False, stop=True)():
                 break
             self._sample()
-            hinted = self._hint - self.cycle if left > _SHORT else 0
-            code = self._choose(max(hinted, 0 if until else left))
+            code = self._choose(0 if until else left)
             cycles = 1 if self._waveform else min(left, self._slice)
             self._count(done := self._cycle(watched, code, stop=bool(until))(cycles))
             if done < cycles:

@@ -12,7 +12,6 @@ from wormcast.collectives.base import Collective, Words, ports_of, stacked
 from wormcast.collectives.movement.direct import Sender
 from wormcast.collectives.movement.machine import Machine, Register, fits
 from wormcast.collectives.slots.bounds import Bound, Demand, strongest
-from wormcast.errors import InputError
 from wormcast.schedule.model import Block, Op, Ports, Schedule, Transfer
 from wormcast.topology.network import Network
 
@@ -120,10 +119,6 @@ class Comparing(Movement):
     """A movement that may take the min or the max of words."""
 
     signed: bool = field(default=False, metadata={"help": "min and max read two's complement"})
-
-    def __post_init__(self) -> None:
-        if not isinstance(self.signed, bool):
-            raise InputError(f"signed must be true or false, not {self.signed!r}")
 
     def operation(self, name: str) -> Op:
         """An op as the lanes know it."""

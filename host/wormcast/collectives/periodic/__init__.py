@@ -72,8 +72,6 @@ class Periodic(Collective):
             raise unknown("transform", str(self.transform), ["alpha", "beta"])
         if self.transform == "beta" and self.bandwidth is None:
             raise InputError("beta needs a bandwidth to fit, such as --bandwidth 2")
-        if not isinstance(self.quadrant, bool):
-            raise InputError(f"quadrant must be true or false, not {self.quadrant!r}")
         if self.quadrant and not streams.mesh_sides(network):
             raise InputError(f"a quadrant needs a mesh without faults, not {network.name}")
         ranges = {"steps": (limits.REPEATS, 1), "bandwidth": (limits.NODES, 1), "reach": (count, 0)}

@@ -76,8 +76,6 @@ class _Reducing(_Combining):
     def on(self, network: Network) -> Self:
         if not isinstance(self.op, str) or self.op not in OPS:
             raise unknown("op", str(self.op), OPS)
-        if not isinstance(self.signed, bool):
-            raise InputError(f"signed must be true or false, not {self.signed!r}")
         return self
 
     @property

@@ -147,7 +147,7 @@ def _plain(network: Network, task: Collective, effort: int) -> Schedule:
         return min(next(iter(plans.values()))(), plans["trees"](), key=_until_left)
     for plan in plans.values():
         schedule = plan()
-        if schedule.repeats > 1 or schedule.circuits:
+        if schedule.repeats > 1 or schedule.circuits or task.traced:
             raise InputError(f"{task.name} cannot repeat, or use circuits, in a sequence")
         if not schedule.join_inputs:
             return schedule
