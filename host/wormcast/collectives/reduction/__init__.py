@@ -12,7 +12,7 @@ from wormcast.collectives.reduction import join, mirror, textbook, trees
 from wormcast.collectives.reduction.bounds import bound
 from wormcast.collectives.reduction.problem import Piece, Problem
 from wormcast.collectives.reduction.waits import require_waits
-from wormcast.errors import InputError, unknown
+from wormcast.errors import unknown
 from wormcast.schedule.dataflow import combine
 from wormcast.schedule.model import Op, Schedule
 from wormcast.schedule.timing import timing
