@@ -1,8 +1,6 @@
 """From a network and a collective to a checked schedule."""
 
-import gc
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from difflib import get_close_matches
 from typing import Any
 
@@ -12,18 +10,7 @@ from wormcast.collectives.base import Collective
 from wormcast.errors import InputError
 from wormcast.schedule.checker import check
 from wormcast.schedule.model import Schedule
-
-
-@contextmanager
-def uncollected() -> Iterator[None]:
-    """Pause the cycle collector, which would walk a large schedule's hops again and again."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()
+from wormcast_sim.garbage import uncollected
 
 
 def plan(

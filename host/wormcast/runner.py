@@ -25,12 +25,13 @@ from wormcast.topology.network import Network
 from wormcast.trace import decode
 from wormcast.words import from_words, to_words
 from wormcast_hdl.registers import Region
+from wormcast_sim.garbage import uncollected
 
 #: In lanes of more words than this, it is slow to write each one that is to arrive.
 _MANY_WORDS = 256
 
 
-@planner.uncollected()
+@uncollected()
 def run(
     schedule: Schedule,
     data: Any = None,

@@ -14,11 +14,11 @@ from wormcast.export.folder import write_all
 from wormcast.export.header import header
 from wormcast.export.instance import core_file, template
 from wormcast.export.testbench import testbench
-from wormcast.planner import uncollected
 from wormcast.schedule.model import Schedule
 from wormcast_hdl.component import StreamNoc
 from wormcast_hdl.crossing import constraints, sdc_constraints
 from wormcast_hdl.verilog import network_modules, router_verilog
+from wormcast_sim.garbage import uncollected
 
 __all__ = ["Design", "component", "verilog"]
 

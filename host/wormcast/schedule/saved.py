@@ -9,10 +9,10 @@ import msgspec
 from wormcast import limits
 from wormcast.collectives import by_name
 from wormcast.errors import CheckError, InputError
-from wormcast.planner import uncollected
 from wormcast.schedule.checker import check
 from wormcast.schedule.model import Block, Hop, Model, Op, Schedule, Transfer
 from wormcast.topology.saved import SavedNetwork
+from wormcast_sim.garbage import uncollected
 
 Number = Annotated[int, msgspec.Meta(ge=0, lt=2**31)]
 Count = Annotated[int, msgspec.Meta(ge=1, lt=2**31)]

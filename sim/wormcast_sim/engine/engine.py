@@ -1,12 +1,12 @@
 """The simulator that users of this package drive."""
 
-import gc
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
+
+from wormcast_sim.garbage import uncollected
 
 from . import runtime
 from .bank import Bank, Ports, Variant
@@ -20,18 +20,6 @@ from .wires import Wire, connect
 
 _SLICE = 20_000
 """Frames times cycles between returns to Python, where Ctrl-C is seen."""
-
-
-@contextmanager
-def _no_collection() -> Iterator[None]:
-    """Elaboration makes millions of objects and frees few, so collecting only costs time."""
-    enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if enabled:
-            gc.enable()
 
 
 class Engine:
@@ -56,7 +44,7 @@ class Engine:
             raise EngineError(f"kind_of must give one of the {len(kinds)} kinds for each tile")
         if names is not None and len(names) != self.tiles:
             raise EngineError(f"{len(names)} names for {self.tiles} tiles")
-        with _no_collection():
+        with uncollected():
             self._banks = [
                 Bank(
                     lower(elaborate(kinds[kind], probes=vcd is not None)),
@@ -215,7 +203,7 @@ class Engine:
         if key not in self._cycles:
             banks = list(zip(self._banks, code or [None] * len(self._banks), strict=True))
             calls: list[Call] = []
-            with _no_collection():
+            with uncollected():
                 if edge or any(bank.follows_wires(watched) for bank in self._banks):
                     for bank, variant in banks:
                         calls += bank.calls(bank.wired_outputs, variant)
