@@ -51,7 +51,7 @@ def test_256_nodes():
     ("spec", "reason"),
     [
         ("mesh:4x4", "64 blocks must cross the cut of 4 links (2>1, 6>5, ...)"),
-        ("torus:5x5", "the mean load on the links"),
+        ("torus:5x5", "the mean load on the links: 1,500 steps of travel, at 100 a step"),
         ("crossbar:4", "node 0 receives 3 blocks on 1 port"),
     ],
 )

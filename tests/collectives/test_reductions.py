@@ -134,7 +134,7 @@ def test_allreduce_of_256_flits_on_an_8x8_mesh(algorithm, bound, cycles):
         ("complete:8", None, wc.AllReduce(), 4, "two at a time"),
         ("ring:8", None, wc.Reduce(flits=21), 14, "node 0 stores 21 flits"),
         ("mesh:4x4", None, wc.ReduceScatter(), 8, "node 0 sends 16 flits"),
-        ("ring:4", 1, wc.AllReduce(flits=40), 70, "280 flits are stored by 4 lanes"),
+        ("ring:4", 1, wc.AllReduce(flits=40), 70, "280 flits are stored by all 4 ports"),
         ("tree:2x2", 3, wc.AllReduce(flits=400, to="0,1,2"), 400, "the cut of 1 link"),
         ("complete:8", 1, wc.Barrier(), 3, "at most 1 a step"),
         ("line:1", None, wc.AllReduce(flits=3), 0, "nothing"),

@@ -109,3 +109,8 @@ def test_example(name, says, capsys):
 def test_periodic_updates_are_refused_even_in_one_pass():
     with pytest.raises(wc.InputError, match="periodic cannot repeat"):
         wc.plan("mesh:2x2", wc.Sequence(wc.Periodic(steps=3)))
+
+
+def test_the_bound_names_what_sets_its_largest_part():
+    schedule = wc.plan("ring:6", wc.Sequence(wc.ReduceScatter(flits=4), wc.AllGather(flits=4)))
+    assert schedule.bound_reason.endswith("12 for reducescatter: node 0 sends 24 flits on 2 ports")

@@ -11,7 +11,6 @@ from wormcast.collectives.multicast import Multicast
 from wormcast.collectives.reduction.booking import Booking
 from wormcast.collectives.reduction.delivery import Delivery
 from wormcast.collectives.reduction.problem import Piece, Problem
-from wormcast.collectives.slots.bounds import Bound
 from wormcast.collectives.spanning import shortest_tree
 from wormcast.schedule.model import Schedule
 from wormcast.topology.network import Network
@@ -53,8 +52,7 @@ class Broadcast(Multicast):
         booking = Booking(problem, problem.ports)
         for part in piece.split(effort * max(4, min(_PARTS, _LINKS // max(1, len(network.links))))):
             Delivery(booking, part, tree).send(booking.own(root, part))
-        least = self._bound(network, "streaming", problem.ports)
-        return booking.schedule("stripes", Bound(least, self._reason(network, "streaming")))
+        return booking.schedule("stripes", self._bound(network, "streaming", problem.ports))
 
     def given(self, network: Network, data: Words) -> Words:
         if data.shape != (self.flits,):

@@ -10,6 +10,7 @@ from wormcast.collectives.base import Rooted, Words, ports_of
 from wormcast.collectives.multicast.adoc import adoc
 from wormcast.collectives.multicast.tree import tree
 from wormcast.collectives.multicast.unicast import least_rounds, unicast
+from wormcast.collectives.slots.bounds import Bound, counted
 from wormcast.schedule.model import Block, Model, Ports, Schedule, Transfer
 from wormcast.topology.network import Network
 from wormcast_hdl.latency import EJECT, INJECT
@@ -48,7 +49,7 @@ class Multicast(Rooted):
     def bound(self, schedule: Schedule) -> int | None:
         if schedule.model == "wormhole" and any(len(t.targets) > 1 for t in schedule.transfers):
             return 1
-        return self._bound(schedule.network, schedule.model, schedule.ports)
+        return self._bound(schedule.network, schedule.model, schedule.ports).steps
 
     def facts(self, schedule: Schedule) -> dict[str, Any]:
         """Lemma 5, for a multicast by unicasts, and what this schedule needs in lockstep."""
@@ -72,24 +73,25 @@ class Multicast(Rooted):
             "lockstep_hops": sum(longest.values()),
         }
 
-    def _bound(self, network: Network, model: Model, ports: Ports) -> int:
-        if model == "wormhole":
-            return least_rounds(network, self, ports)
+    def _bound(self, network: Network, model: Model, ports: Ports) -> Bound:
         root, targets = self.members(network)
+        if not targets:
+            return Bound(0, "nothing to send")
+        names = network.endpoint_names
+        if model == "wormhole":
+            start = f"node {names[root]}'s {counted(network.lanes(root, ports), 'port')}"
+            reason = f"Lemma 5: one unicast a port in each round, from {start}"
+            reason += f" to {counted(len(targets), 'node')}"
+            return Bound(least_rounds(network, self, ports), reason)
         routers, more = network.endpoints, self.flits - 1 if model == "streaming" else 0
         distance = network.distances(routers[root])
         # More lanes than the schedule uses could bring the flits sooner, if they are built.
         ports = network.options.ports or ports
-        ends = (max(1, distance[routers[t]]) + more // network.lanes(t, ports) for t in targets)
-        return max(ends, default=0)
-
-    def _reason(self, network: Network, model: Model) -> str:
-        root, targets = self.members(network)
-        if model == "wormhole":
-            return "Lemma 5: one unicast a port in each round"
-        distance = network.distances(network.endpoints[root])
-        farthest = max(targets, key=lambda t: distance[network.endpoints[t]], default=root)
-        return f"the distance to node {network.endpoint_names[farthest]}, and its ports"
+        ends = {t: max(1, distance[routers[t]]) + more // network.lanes(t, ports) for t in targets}
+        last = max(ends, key=ends.__getitem__)
+        lanes, reason = network.lanes(last, ports), f"the distance to node {names[last]}"
+        reason += f", and {self.flits:,} flits on its {counted(lanes, 'port')}" * (more >= lanes)
+        return Bound(ends[last], reason)
 
     def _schedule(
         self,
@@ -100,14 +102,15 @@ class Multicast(Rooted):
         planner: Callable[[], list[Transfer]],
     ) -> Schedule:
         root, targets = self.members(network)
+        bound = self._bound(network, model, ports)
         return Schedule(
             network=network,
             task=self,
             algorithm=algorithm,
             model=model,
             ports=ports,
-            bound_steps=self._bound(network, model, ports),
-            bound_reason=self._reason(network, model),
+            bound_steps=bound.steps,
+            bound_reason=bound.reason,
             inputs=(Block(str(root), root, 0, self.flits),),
             outputs=tuple(Block(str(root), target, 0, self.flits) for target in targets),
             transfers=tuple(planner()),

@@ -43,10 +43,11 @@ class Poll(Rooted):
     def algorithms(self, network: Network, effort: int) -> dict[str, Callable[[], Schedule]]:
         station = Station(network, self)
         best = cache(partial(flow, station, effort))
+        proven = cache(lambda: best()[1].bound(station))
 
         def schedule(algorithm: str, planner: Callable[[], Plan]) -> Schedule:
             plan = planner()
-            bound = station.bound if station.end(plan) == station.bound else best()[1]
+            bound = station.bottleneck if station.end(plan) == station.bound else proven()
             return station.schedule(algorithm, plan, bound)
 
         planners: dict[str, Callable[[], Plan]] = {
@@ -88,7 +89,7 @@ class Poll(Rooted):
         )
         if schedule.steps == station.bound:
             return station.bound
-        plan, bound = flow(station, 1)
+        plan, (bound, *_) = flow(station, 1)
         # A higher effort may have closed a gap that is left here.
         undecided = station.task.flits == 1 and bound < schedule.bound_steps <= station.end(plan)
         return None if undecided else bound

@@ -3,12 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from operator import attrgetter
+from typing import NamedTuple
 
+from wormcast.collectives.poll.cut import explain
 from wormcast.collectives.poll.joint import query_within
+from wormcast.collectives.poll.over_time import Problem
 from wormcast.collectives.poll.polling import polling
 from wormcast.collectives.poll.responses import as_problem, in_rounds, quickest, taken_by, within
 from wormcast.collectives.poll.station import Plan, Response, Station
 from wormcast.collectives.poll.trees import best_tree
+from wormcast.collectives.slots.bounds import Bound, counted
 from wormcast.schedule.hops import along
 from wormcast.topology.network import Link
 
@@ -18,48 +22,71 @@ _FEW = 256
 _SIZE = 2**24
 
 
-def flow(station: Station, effort: int) -> tuple[Plan, int]:
+class Proof(NamedTuple):
+    """A bound, and the routers behind the cut that sets it: none, if the station's ports do."""
+
+    steps: int
+    behind: Sequence[int] = ()
+    #: Those of the steps that are lost to the query.
+    lost: int = 0
+
+    def raised(self, problem: Problem, behind: Sequence[int], flits: int = 1) -> "Proof":
+        """This, or the bound from the responses of some routers if that is higher."""
+        steps = problem.cut_bound(behind, flits) - 1 if behind else 0
+        return Proof(steps, behind) if steps > self.steps else self
+
+    def bound(self, station: Station) -> Bound:
+        reason = station.bottleneck.reason
+        if self.behind:
+            reason = explain(station, self.behind, self.steps - self.lost - 1)
+        if self.lost:
+            reason += f"; and the query is in their way for {counted(self.lost, 'step')}"
+        return Bound(self.steps, reason)
+
+
+def flow(station: Station, effort: int) -> tuple[Plan, Proof]:
     """A minimum-cost flow in the time-expanded network at the least horizon, and the bound.
 
     A response may leave in the step after the query's shortest path reaches it, and keeps off
     the links that the query is on.
     """
-    bound, flits, count = station.bound, station.task.flits, len(station.polled)
+    bound, flits, count = Proof(station.bound), station.task.flits, len(station.polled)
     if flits == 1 and 0 < count <= _FEW:
         return _exact(station, bound, effort)
     plan = polling(station, best_tree(station, effort))
-    if station.end(plan) > bound:
-        bound = max(bound, _likely_cuts(station, plan))
-    if station.end(plan) > bound and flits == 1:
+    if station.end(plan) > bound.steps:
+        bound = _likely_cuts(station, plan, bound)
+    if station.end(plan) > bound.steps and flits == 1:
         plan, bound = _with_flow_first(station, plan, bound)
     too_large = count > _FEW and count * len(station.network.links) > _SIZE * effort
-    if station.end(plan) == bound or too_large:
+    if station.end(plan) == bound.steps or too_large:
         return plan, bound
     return _exact(station, bound, effort) if flits == 1 else _long(station, plan, bound, effort)
 
 
-def _exact(station: Station, least: int, effort: int) -> tuple[Plan, int]:
+def _exact(station: Station, least: Proof, effort: int) -> tuple[Plan, Proof]:
     """The cuts leave the query out. If it is what costs a step, try others, or prove none helps."""
 
-    def behind(query: Sequence[Link], least: int) -> tuple[Plan, int]:
-        responses, horizon, _ = quickest(station, as_problem(station, query), least + 1, query)
-        return Plan(query, responses), horizon - 1
+    def behind(query: Sequence[Link], least: Proof) -> tuple[Plan, Proof]:
+        problem = as_problem(station, query)
+        responses, horizon, cut = quickest(station, problem, least.steps + 1, query)
+        return Plan(query, responses), Proof(horizon - 1, cut) if cut else least
 
     plan, bound = behind(station.query, least)
-    while (steps := station.end(plan)) > bound:
+    while (steps := station.end(plan)) > bound.steps:
         query, impossible = query_within(station, steps - 1, effort)
         if impossible:
-            return plan, steps
+            return plan, Proof(steps, bound.behind, lost=steps - bound.steps)
         if not query or station.end(other := behind(query, bound)[0]) >= steps:
             break
         plan = other
     return plan, bound
 
 
-def _long(station: Station, tree: Plan, bound: int, effort: int) -> tuple[Plan, int]:
+def _long(station: Station, tree: Plan, bound: Proof, effort: int) -> tuple[Plan, Proof]:
     """The best of a tree, the paths for one flit, and those for the fewest rounds of responses."""
     flits, few = station.task.flits, len(station.polled) <= _FEW
-    if not few and station.end(tree) - bound < flits:
+    if not few and station.end(tree) - bound.steps < flits:
         return tree, bound
     query, short = flow(Station(station.network, replace(station.task, flits=1)), effort)[0]
     orders = [sorted(short, key=attrgetter("arrival"))]
@@ -68,40 +95,39 @@ def _long(station: Station, tree: Plan, bound: int, effort: int) -> tuple[Plan, 
         rounds = in_rounds(station, problem)
         whole, _, cut = quickest(station, rounds, rounds.cut_bound([*problem.supply]), ())
         orders.append(sorted(whole, key=attrgetter("step")))
-        bound = max(bound, problem.cut_bound(cut, flits) - 1) if cut else bound
+        bound = bound.raised(problem, cut, flits)
     paths = ([(response.endpoint, response.path) for response in order] for order in orders)
     plans = (Plan(query, station.queue(query, order)) for order in paths)
     return min(tree, *plans, key=station.end), bound
 
 
-def _likely_cuts(station: Station, tree: Plan) -> int:
+def _likely_cuts(station: Station, tree: Plan, bound: Proof) -> Proof:
     """The bound from the routers beyond a few distances, and from a tree's slowest subtree."""
     problem, routers = as_problem(station, station.query), station.network.endpoints
     last = max(tree.responses, key=attrgetter("arrival")).path[-1:]
     slowest = {routers[r.endpoint] for r in tree.responses if r.path[-1:] == last}
-    cuts = (
-        [router for router in among if station.back[router] >= far]
-        for among in (problem.supply, slowest)
-        for far in (0, 2, 3, 4, 6, 8, 12)
-    )
-    return max(problem.cut_bound(cut, station.task.flits) for cut in cuts if cut) - 1
+    for among in (problem.supply, slowest):
+        for far in (0, 2, 3, 4, 6, 8, 12):
+            behind = [router for router in among if station.back[router] >= far]
+            bound = bound.raised(problem, behind, station.task.flits)
+    return bound
 
 
-def _with_flow_first(station: Station, tree: Plan, bound: int) -> tuple[Plan, int]:
+def _with_flow_first(station: Station, tree: Plan, bound: Proof) -> tuple[Plan, Proof]:
     """A balanced tree loses its steps at the start, while the station's links wait for responses.
 
     So move each subtree's responses to end at the bound, and find a flow for the first few.
     """
-    network, query = station.network, station.query
-    if station.lanes < len(network.incoming[station.router]) or station.router in station.routers:
+    query = station.query
+    if station.short_of_lanes:
         return tree, bound
     problem, horizon = as_problem(station, query), 3 + _FEW // station.lanes
     ends = {r.path[-1]: r.arrival for r in sorted(tree.responses, key=attrgetter("arrival"))}
     reach = max(horizon, *problem.release)
-    while horizon < bound < station.end(tree):
+    while horizon < bound.steps < station.end(tree):
         taken, kept, first = taken_by(station, query), list[Response](), []
         for response in tree.responses:
-            moved = response._replace(step=response.step + bound - ends[response.path[-1]])
+            moved = response._replace(step=response.step + bound.steps - ends[response.path[-1]])
             if moved.arrival < horizon:
                 first.append(response.endpoint)
                 continue
@@ -118,8 +144,8 @@ def _with_flow_first(station: Station, tree: Plan, bound: int) -> tuple[Plan, in
         responses, cut = within(station, problem, first, horizon, taken)
         if responses is not None:
             return Plan(query, responses + kept), bound
-        least = problem.cut_bound([*{*cut, *(r.path[0].source for r in kept)}]) - 1
-        if least <= bound:
+        least = bound.raised(problem, [*{*cut, *(r.path[0].source for r in kept)}])
+        if least == bound:
             break
         bound = least
     return tree, bound

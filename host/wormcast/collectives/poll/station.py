@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from wormcast.collectives.base import Rooted, ports_of
+from wormcast.collectives.slots.bounds import Bound, counted
 from wormcast.collectives.spanning import shortest_tree
 from wormcast.schedule.hops import along
 from wormcast.schedule.model import Block, Ports, Schedule, Transfer
@@ -67,6 +68,20 @@ class Station:
     def lanes(self) -> int:
         return self.network.lanes(self.root, self.ports)
 
+    @property
+    def short_of_lanes(self) -> bool:
+        """Whether more responses can come to the station in a step than it can take in."""
+        return self.lanes < len(self.network.incoming[self.router]) or self.router in self.routers
+
+    @property
+    def width(self) -> int:
+        """The responses that can arrive in a step."""
+        return self.lanes if self.short_of_lanes else len(self.network.incoming[self.router])
+
+    @property
+    def port_names(self) -> str:
+        return f"node {self.network.endpoint_names[self.root]}'s {counted(self.width, 'port')}"
+
     @cached_property
     def out(self) -> list[int]:
         """Each router's distance from the station."""
@@ -98,27 +113,23 @@ class Station:
         farthest = max(self.out)
         return 2 if farthest == 1 else max(-(-len(self.polled) // degree) + 2, 2 * farthest)
 
-    @cached_property
+    @property
     def bound(self) -> int:
-        return self._bottleneck[0]
+        return self.bottleneck.steps
 
     @cached_property
-    def _bottleneck(self) -> tuple[int, str]:
+    def bottleneck(self) -> Bound:
         """The responses that cannot arrive before some step must all queue from that step on."""
-        earliest = sorted(
-            (max(1, self.out[router]) + max(1, self.back[router]) for router in self.routers),
-            reverse=True,
-        )
-        width = self.lanes
-        if self.router not in self.routers:
-            width = min(width, len(self.network.incoming[self.router]))
-        queues = enumerate(earliest, start=1)
-        ends = ((step + (n * self.task.flits - 1) // width, n, step) for n, step in queues)
-        end, count, step = max(ends, default=(0, 0, 0))
-        name = self.network.endpoint_names[self.root]
-        responses = f"{count:,} response{'s' * (count != 1)}"
-        ports = f"{width} port{'s' * (width != 1)}"
-        return end, f"from step {step} on, {responses} must pass node {name}'s {ports}"
+        if not self.polled:
+            return Bound(0, "nothing to send")
+        earliest = [max(1, self.out[r]) + max(1, self.back[r]) for r in self.routers]
+        flits, width, queues = self.task.flits, self.width, enumerate(sorted(earliest)[::-1], 1)
+        end, count, step = max((step + (n * flits - 1) // width, n, step) for n, step in queues)
+        if end == max(earliest):
+            farthest = self.network.endpoint_names[self.polled[earliest.index(end)]]
+            return Bound(end, f"the distance to node {farthest} and back")
+        responses = counted(count, "response") + f" of {flits:,} flits" * (flits > 1)
+        return Bound(end, f"from step {step} on, {responses} must pass {self.port_names}")
 
     def end(self, plan: Plan) -> int:
         """The step in which the last flit arrives."""
@@ -162,7 +173,7 @@ class Station:
                 step += link.latency
         return responses
 
-    def schedule(self, algorithm: str, plan: Plan, bound: int) -> Schedule:
+    def schedule(self, algorithm: str, plan: Plan, bound: Bound) -> Schedule:
         query, responses = plan
         root, flits = self.root, self.task.flits
         everyone = (root, *self.polled)
@@ -177,10 +188,8 @@ class Station:
             algorithm=algorithm,
             model="all-port" if flits == 1 else "streaming",
             ports=self.ports,
-            bound_steps=bound,
-            bound_reason=self._bottleneck[1]
-            if bound == self.bound
-            else "the maximum flow of responses through the network's narrowest cuts",
+            bound_steps=bound.steps,
+            bound_reason=bound.reason,
             inputs=(Block(QUERY, root, None, 1), *(Block(str(e), e, 0, flits) for e in everyone)),
             outputs=tuple(Block(str(e), root, e * flits, flits) for e in everyone),
             transfers=(asking, *answers) if self.polled else (),

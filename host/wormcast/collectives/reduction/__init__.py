@@ -65,7 +65,8 @@ class _Combining(Collective):
 
     def bound(self, schedule: Schedule) -> int:
         problem = self.problem(schedule.network)
-        return join.bound(problem) if schedule.join_inputs else bound(problem, schedule.ports).steps
+        least = join.bound(problem) if schedule.join_inputs else bound(problem, schedule.ports)
+        return least.steps
 
 
 @dataclass(frozen=True, kw_only=True)

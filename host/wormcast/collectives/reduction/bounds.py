@@ -9,7 +9,7 @@ from heapq import heappop, heappush
 import numpy as np
 
 from wormcast.collectives.reduction.problem import Problem
-from wormcast.collectives.slots.bounds import Bound, cut_name, sides, strongest
+from wormcast.collectives.slots.bounds import Bound, counted, cut_name, sides, strongest
 from wormcast.schedule.model import Ports
 
 
@@ -20,10 +20,17 @@ def bound(problem: Problem, ports: Ports) -> Bound:
     return strongest(*(_reducing if problem.op else _waiting)(problem, ports))
 
 
+def farthest_member(problem: Problem) -> Bound:
+    """The longest distance between two members."""
+    inward = problem.farthest[0]
+    name = problem.network.endpoint_names[problem.members[inward.argmax()]]
+    return Bound(int(inward.max()), f"the distance to node {name}")
+
+
 def _waiting(problem: Problem, ports: Ports) -> Iterator[Bound]:
     """With k lanes, what an endpoint has heard of grows at most k + 1 times in a step."""
     network, count = problem.network, len(problem.members)
-    yield Bound(int(problem.farthest[0].max()), "the distance between the farthest nodes")
+    yield farthest_member(problem)
     lanes, steps = max(network.lanes(e, ports) for e in network.live), 1
     while (lanes + 1) ** steps < count:
         steps += 1
@@ -40,8 +47,9 @@ def _reducing(problem: Problem, ports: Ports) -> Iterator[Bound]:
         reason = f"the distance to node {names[target]}"
         if farthest[target] < levels:
             reason = f"{count:,} words are combined two at a time"
-        if queue := (flits - 1) // network.lanes(target, ports):
+        if queue := (flits - 1) // (lanes := network.lanes(target, ports)):
             reason += f", and then node {names[target]} stores {flits:,} flits"
+            reason += f" on {counted(lanes, 'port')}"
         yield Bound(max(farthest[target], levels) + queue, reason)
 
     if (slowed := _slowed(problem)) > levels:
@@ -49,13 +57,14 @@ def _reducing(problem: Problem, ports: Ports) -> Iterator[Bound]:
 
     # Each word of a member's data must be read by one of its own sends.
     slowest = min(members, key=lambda member: network.lanes(member, ports))
-    sending = -(-words // network.lanes(slowest, ports))
-    yield Bound(sending, f"node {names[slowest]} sends {words:,} flits")
+    lanes = network.lanes(slowest, ports)
+    reason = f"node {names[slowest]} sends {counted(words, 'flit')} on {counted(lanes, 'port')}"
+    yield Bound(-(-words // lanes), reason)
 
     # For each word, one member's is stored as it is, count - 2 partial results, and the result.
     stores = words * (count - 1 + len(problem.pieces[0].targets))
     lanes = sum(network.lanes(e, ports) for e in network.live)
-    yield Bound(-(-stores // lanes), f"{stores:,} flits are stored by {lanes:,} lanes")
+    yield Bound(-(-stores // lanes), f"{stores:,} flits are stored by all {lanes:,} ports")
 
     # Each router with a member sends each word on, unless it is the only one that needs it.
     # For all to hear from all takes 2 (n - 1) one-way calls.

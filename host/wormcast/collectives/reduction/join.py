@@ -7,7 +7,9 @@ would have to be received twice.
 
 from collections import defaultdict
 
+from wormcast.collectives.reduction.bounds import farthest_member
 from wormcast.collectives.reduction.problem import Problem
+from wormcast.collectives.slots.bounds import Bound, counted
 from wormcast.collectives.spanning import shortest_tree
 from wormcast.schedule.hops import along
 from wormcast.schedule.model import Block, Schedule, Transfer
@@ -32,9 +34,11 @@ def estimate(problem: Problem, stop: int) -> float:
     return (2 + INJECT + EJECT + JOIN) * radius + problem.flits + 2 * (INJECT + EJECT)
 
 
-def bound(problem: Problem) -> int:
+def bound(problem: Problem) -> Bound:
     """A member's one lane takes a step for each flit, once the farthest member's first is there."""
-    return max(1, int(problem.farthest[0].max())) + problem.flits - 1
+    distance, reason = farthest_member(problem)
+    reason += f", and {counted(problem.flits, 'flit')} on its 1 port"
+    return Bound(max(1, distance) + problem.flits - 1, reason)
 
 
 def join(problem: Problem) -> Schedule:
@@ -60,15 +64,15 @@ def join(problem: Problem) -> Schedule:
         made = Transfer(item, step, host, targets, (), (), tuple(inputs), problem.op, joined=True)
         transfers.append((made, links))
     transfers.sort(key=lambda each: each[0].step)
-    shift = 1 - transfers[0][0].step
+    shift, least = 1 - transfers[0][0].step, bound(problem)
     return Schedule(
         network=network,
         task=problem.task,
         algorithm="join",
         model="streaming",
         ports=1,
-        bound_steps=bound(problem),
-        bound_reason="the farthest two members, and the one port that stores the result",
+        bound_steps=least.steps,
+        bound_reason=least.reason,
         inputs=tuple(Block(str(member), member, 0, flits) for member in members),
         outputs=tuple(Block(f"{problem.op}@{root}", member, 0, flits) for member in members),
         transfers=tuple(

@@ -91,7 +91,7 @@ class Sequence(Collective):
                 require_waits(network, task.members(network), signals, schedule.outputs)
 
     def bound(self, schedule: Schedule) -> int:
-        return sum(task.bound(replace(schedule, task=task)) or 0 for task in self._each)
+        return sum(self._bounds(schedule))
 
     def options(self) -> dict[str, Any]:
         return {"collectives": [{"collective": t.name, "options": t.options()} for t in self._each]}
@@ -100,6 +100,10 @@ class Sequence(Collective):
     def _each(self) -> tuple[Collective, ...]:
         """The collectives, as `on` leaves them."""
         return cast(tuple[Collective, ...], self.collectives)
+
+    def _bounds(self, schedule: Schedule) -> list[int]:
+        """Each collective begins when the last has ended, so their bounds add up."""
+        return [task.bound(replace(schedule, task=task)) or 0 for task in self._each]
 
     def _spliced(self, network: Network, effort: int) -> Schedule:
         plans: dict[int, Schedule] = {}
@@ -112,11 +116,12 @@ class Sequence(Collective):
         ports: Ports = "all" if "all" in counts else max(counts)
         transfers = tuple(rebooked(network, ports, splice.transfers, splice.flits))
         blocks = tuple(splice.inputs), tuple(splice.outputs)
-        reason = "the sum of the collectives' bounds, as each begins when the last has ended"
-        schedule = Schedule(
-            network, self, "spliced", "streaming", ports, 0, reason, *blocks, transfers
-        )
-        schedule = replace(schedule, bound_steps=self.bound(schedule))
+        schedule = Schedule(network, self, "spliced", "streaming", ports, 0, "", *blocks, transfers)
+        bounds = self._bounds(schedule)
+        longest = schedules[bounds.index(most := max(bounds))]
+        reason = f"the sum of the collectives' bounds, with {most:,} for {longest.collective}"
+        reason += f": {longest.bound_reason}" * (longest.bound_steps == most)
+        schedule = replace(schedule, bound_steps=sum(bounds), bound_reason=reason)
         # A collective's own choice of lanes may not suit where the one before left its data.
         tries = _lanes_until(schedule, 0), _lanes_until(schedule, timing(schedules[0]).cycles)
         return min(schedule, *tries, key=lambda each: timing(each).cycles)

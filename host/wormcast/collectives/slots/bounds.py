@@ -120,14 +120,17 @@ class Demand:
         if len(first) == len(self.sources):
             # Each item queues to leave, travels, and has others queue behind it to arrive.
             total = waits * int(self.flits.min()) + int((self.delay + self.flits).sum())
-            yield Bound(-(-total // len(first)), "the ports at both ends, and the mean distance")
+            mean = f"{len(first):,} blocks need {total:,} steps between them"
+            yield Bound(-(-total // len(first)), f"the ports at both ends and the distance: {mean}")
 
     def _load(self) -> Iterator[Bound]:
         """All the links together must carry each item over its distance."""
         if self.network.links:
             furthest = np.maximum.reduceat(self.distance, self.first)
             load = int((furthest * self.flits[self.first]).sum())
-            yield Bound(-(-load // int(self._links[3].sum())), "the mean load on the links")
+            room = int(self._links[3].sum())
+            reason = f"the mean load on the links: {load:,} steps of travel, at {room:,} a step"
+            yield Bound(-(-load // room), reason)
 
     def _cuts(self) -> Iterator[Bound]:
         """The items that must enter a set of routers queue for the links into it."""
@@ -169,14 +172,14 @@ class Demand:
             _queue(after, flits, len(tail)) + before.min(),
         )
         cut = cut_name(network, tail, head)
-        return Bound(int(steps), f"{_count(len(flits), 'block')} must cross {cut}")
+        return Bound(int(steps), f"{counted(len(flits), 'block')} must cross {cut}")
 
 
 def cut_name(network: Network, tail: Ints, head: Ints) -> str:
     """The links from each `tail` to its `head`, in words."""
     links = [f"{network.nodes[a]}>{network.nodes[b]}" for a, b in zip(tail, head, strict=True)]
     shown = ", ".join(links if len(links) <= 3 else [*links[:2], "..."])
-    return f"the cut of {_count(len(links), 'link')} ({shown})"
+    return f"the cut of {counted(len(links), 'link')} ({shown})"
 
 
 def _queue(delay: Ints, flits: Ints, servers: int) -> int:
@@ -205,8 +208,8 @@ def sides(network: Network) -> Flags:
 
 def _at_port(network: Network, endpoint: int, verb: str, items: int, lanes: int) -> str:
     name = network.endpoint_names[endpoint]
-    return f"node {name} {verb} {_count(items, 'block')} on {_count(lanes, 'port')}"
+    return f"node {name} {verb} {counted(items, 'block')} on {counted(lanes, 'port')}"
 
 
-def _count(number: int, noun: str) -> str:
+def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
