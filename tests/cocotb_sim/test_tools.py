@@ -130,14 +130,20 @@ def test_a_missing_or_old_tool_is_bad_input(monkeypatch, tmp_path):
 ICARUS = {"iverilog": "", "vvp": "echo Icarus Verilog runtime version 11.0 >&2"}
 VERILATOR = {"make": "", "verilator": "echo Verilator 5.040 2025-08-30"}
 OLD = {"make": "", "verilator": "echo Verilator 5.006 2023-01-22"}
-CONDA = {"conda": 'mkdir -p "$5"; cp -R both "$5/bin"'}
+YOSYS = {"yosys-abc": "", "yosys": "echo Yosys 0.100+4"}
+OLD_YOSYS = YOSYS | {"yosys": "echo Yosys 0.9"}
+CONDA = {"conda": 'mkdir -p "$5"; cp -R all "$5/bin"'}
 APT = {"apt-get": "cp icarus/* path", "id": "echo 0"}
 
 
 @pytest.mark.parametrize(
     ("tools", "ci", "status", "said"),
     [
-        (ICARUS | VERILATOR, "true", 0, ""),
+        (ICARUS | VERILATOR | YOSYS, "true", 0, ""),
+        (ICARUS | VERILATOR | CONDA, "true", 0, "from conda-forge"),
+        (ICARUS | VERILATOR | OLD_YOSYS, "", 0, "there is no Yosys"),
+        (ICARUS | VERILATOR, "true", 1, "there is no Yosys"),
+        (APT | VERILATOR | YOSYS, "true", 0, "with apt"),
         (ICARUS | OLD | CONDA, "true", 0, "from conda-forge"),
         (APT, "", 0, "there is no Verilator"),
         (APT | {"mamba": "exit 1"}, "", 0, "mamba could not"),
@@ -146,7 +152,8 @@ APT = {"apt-get": "cp icarus/* path", "id": "echo 0"}
     ],
 )
 def test_the_installer_on_a_machine_of_stand_ins(tools, ci, status, said, tmp_path):
-    for folder, programs in {"path": tools, "icarus": ICARUS, "both": ICARUS | VERILATOR}.items():
+    folders = {"path": tools, "icarus": ICARUS, "all": ICARUS | VERILATOR | YOSYS}
+    for folder, programs in folders.items():
         (tmp_path / folder).mkdir()
         for name, script in programs.items():
             program(tmp_path / folder, name, script)
