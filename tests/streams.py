@@ -95,10 +95,14 @@ class Streams:
                 self.send(port(source, lane), rng.choice(among), rng.randint(1, longest))
 
     def drain(self, stalls=0.0, seed=0, patience=200):
-        """Run until all has arrived. False if nothing moves for `patience` cycles."""
+        """Run until all has arrived. False if nothing moves for `patience` cycles.
+
+        It ends on any gateware, as a cycle that counts as moving uses up a flit that is due.
+        """
         rng, quiet = random.Random(seed), 0
         owed = sum(len(words) for packets in self.expected.values() for words in packets)
-        while sum(map(len, self.received.values())) < owed or any(self.waiting.values()):
+        while (came := sum(map(len, self.received.values()))) < owed or any(self.waiting.values()):
+            assert came <= owed, f"{came} flits came out, and only {owed} were due"
             quiet = 0 if self._step(rng, stalls) else quiet + 1
             if quiet > patience:
                 return False
