@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from wormcast.report.cells import cell
+from wormcast.report.cells import cell, title
 
 
 def print_json(document: Any) -> None:
@@ -20,9 +20,9 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
     from rich.text import Text
 
     rows, table = list(rows), Table(box=None, pad_edge=False, show_header=any(header))
-    for column, title in enumerate(header):
+    for column, name in enumerate(header):
         numbers = all(isinstance(row[column], int | float | None) for row in rows)
-        table.add_column(Text(title), justify="right" if numbers else "left")
+        table.add_column(Text(name), justify="right" if numbers else "left")
     for row in rows:
         table.add_row(*(Text(cell(value)) for value in row))
     console = Console(width=10_000, highlight=False)
@@ -36,11 +36,11 @@ def print_facts(facts: Mapping[str, Any]) -> None:
     tables = {
         k: v for k, v in facts.items() if isinstance(v, list) and v and isinstance(v[0], dict)
     }
-    if lines := [(k.replace("_", " "), cell(v)) for k, v in facts.items() if k not in tables]:
+    if lines := [(title(k), cell(v)) for k, v in facts.items() if k not in tables]:
         print_table(["", ""], lines)
     for records in tables.values():
         print()
-        header = [key.replace("_", " ") for key in records[0]]
+        header = [title(key) for key in records[0]]
         print_table(header, [list(record.values()) for record in records])
 
 

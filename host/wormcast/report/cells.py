@@ -1,6 +1,14 @@
-"""A value as the text of a table's cell, in the terminal and on a page."""
+"""A key or a value as the text of a table's cell, in the terminal and on a page."""
 
+import re
 from typing import Any
+
+
+def title(key: str) -> str:
+    """A JSON key in words. One such as `theorem1_steps` is a bound from the literature."""
+    if bound := re.fullmatch(r"(theorem|lemma)(\d+)_(.+)", key):
+        return f"lower bound by {bound[1].title()} {bound[2]} ({bound[3]})"
+    return key.replace("_", " ")
 
 
 def cell(value: Any) -> str:

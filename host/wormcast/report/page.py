@@ -12,7 +12,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from wormcast import limits
 from wormcast.files import replacing
 from wormcast.report import curves, scene
-from wormcast.report.cells import cell
+from wormcast.report.cells import cell, title
 from wormcast.report.runs import runs_of, table
 from wormcast.sweeps.results import Sweep
 from wormcast.topology.names import first_few
@@ -121,6 +121,6 @@ def _templates() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.filters["cell"] = cell
+    templates.filters |= {"cell": cell, "in_words": title}
     templates.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     return templates
