@@ -1,6 +1,6 @@
 """Running a schedule on the RTL, and checking every word that comes back."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, nullcontext
 from itertools import chain
 from pathlib import Path
@@ -49,10 +49,8 @@ def run(
     `"auto"`, only if the device and the size allow. A run that is off its plan is traced anyway.
     `background` is a load of uniform traffic that shares the network, in flits a node a cycle.
     """
-    if not isinstance(schedule, Schedule):
-        raise InputError(f"expected a schedule from wormcast.plan or wormcast.load: {schedule!r}")
-    sizes.require_buildable(schedule.network)
     check(schedule)
+    sizes.require_buildable(schedule.network)
     seed = limits.within("seed", seed, 2**63, least=0)
     network = schedule.network
     words = schedule.task.sample(network, seed) if data is None else to_words(data, schedule)
@@ -99,10 +97,9 @@ def _simulate(
         scratch = stack.enter_context(replacing(vcd)) if vcd else None
         hardware = image.hardware_for(compiled, trace=trace, **traffic.features if traffic else {})
         sizes.require_simulable(hardware, compiled.timing.cycles + image.bus_rows(compiled))
-        blank = device == "engine" and not vcd and compiled.words > _MANY_WORDS
         with devices.simulate(device, hardware, scratch) as simulator:
             try:
-                return execute(simulator, compiled, words, data, traffic, blank=blank)
+                return execute(simulator, compiled, words, data, traffic)
             except CheckError as error:
                 # The waveform of a stalled run is the one that is most wanted, so it is kept.
                 stalled = error
@@ -120,22 +117,31 @@ def compare(
     seed: int = 0,
     **hardware_options: Any,
 ) -> Comparison:
-    """`run` each algorithm that applies, the default first: on a board, each that fits."""
+    """`run` each algorithm that applies, the default first: on a board, each that fits.
+
+    Given a list of networks, it does so on each in turn.
+    """
     if devices.is_board(device):
         with devices.connect(device) as board:
             hardware_options |= {"trace": trace, "effort": effort, "seed": seed}
             return compare(network, collective, data, device=board, **hardware_options)
-    if plans := getattr(device, "plans", None):
-        fitting = plans(network, collective, effort=effort, **hardware_options)
-        return Comparison(
-            run(each, data, device=device, trace=trace, seed=seed) for each in fitting
-        )
+    networks = network if isinstance(network, list | tuple) else [network]
+    if not networks:
+        raise InputError("there is no network to compare")
+    plans = getattr(device, "plans", _plans)
+    # Bad input for any network is refused before the first run.
+    planned = [plans(each, collective, effort=effort, **hardware_options) for each in networks]
+    return Comparison(
+        run(schedule, data, device=device, trace=trace, seed=seed) for schedule in chain(*planned)
+    )
+
+
+def _plans(
+    network: Any, collective: Collective | str, *, effort: int, **hardware_options: Any
+) -> Iterator[Schedule]:
     network = topology.network(network, **hardware_options)
     sizes.require_buildable(network)
-    choices = planner.algorithms(network, collective, effort=effort)
-    return Comparison(
-        run(plan(), data, device=device, trace=trace, seed=seed) for plan in choices.values()
-    )
+    return (plan() for plan in planner.algorithms(network, collective, effort=effort).values())
 
 
 def execute(
@@ -144,20 +150,18 @@ def execute(
     words: Words,
     like: Any = None,
     traffic: Background | None = None,
-    *,
-    blank: bool = False,
 ) -> Result:
     """Load, start, wait and read back. The result's data has the type of `like`.
 
     Words that are to arrive are first written, which marks them as missing. If the device's RAM is
-    `blank`, an empty pass marks them all at once.
+    still blank, an empty pass marks them all at once.
     """
     hardware, schedule = device.hardware, compiled.schedule
     network, task, config = schedule.network, schedule.task, hardware.config
     image.require_fit(compiled, hardware)
     device.reset()
     device.load_routes()
-    if blank:
+    if blank := Region.DATA in device.blank and compiled.words > _MANY_WORDS:
         device.write(image.empty_programs(hardware))
         device.run(100)
     memories = image.memories(compiled, hardware, evaluate(schedule, words), blank=blank)

@@ -4,8 +4,11 @@ import networkx as nx
 import pytest
 
 import wormcast as wc
-from wormcast.devices import engine
+from wormcast.devices import engine, simulate
 from wormcast.errors import InputError
+from wormcast.hardware import build
+from wormcast_hdl.params import SequencerSize
+from wormcast_hdl.registers import Region
 
 
 @pytest.mark.parametrize("cells", [1, 40])
@@ -27,3 +30,14 @@ def test_tiles_of_several_kinds_work_together(tier):
 def test_a_router_too_large_to_build_is_refused():
     with pytest.raises(InputError, match="65,536 crosspoints"):
         wc.run(wc.plan("crossbar:256", wc.Multicast(root=0, to=[1])))
+
+
+def test_only_a_first_run_counts_on_blank_ram():
+    network, size = wc.network("line:2"), SequencerSize(words=512)
+    long, short = (wc.plan(network, wc.Multicast(flits=flits)) for flits in (300, 3))
+    for schedules in ([long, long], [short, long]):
+        with simulate("engine", build(network, sequencer=size)) as device:
+            assert device.blank == {Region.DATA, Region.ROUTES}
+            for seed, schedule in enumerate(schedules):
+                assert wc.run(schedule, device=device, seed=seed).problems == []
+                assert Region.DATA not in device.blank

@@ -34,7 +34,9 @@ def test_a_loop_gets_a_vc_of_its_own():
 def test_planning_takes_the_first_algorithm_that_fits():
     design, task = wc.Design.of("mesh:2x2", collectives=True, lanes=1), wc.AllReduce(flits=4)
     assert wc.plan("mesh:2x2", task, ports=1).algorithm == "join"
-    assert design.plan(task).algorithm != "join" and design.plan(task).ports == 1
+    with pytest.warns(UserWarning, match="join does not fit wormcast_noc: .* join"):
+        schedule = design.plan(task)
+    assert schedule.algorithm != "join" and schedule.ports == 1
     with pytest.raises(wc.InputError, match=r"no schedule fits wormcast_noc\n  join: .* join"):
         design.plan(task, algorithm="join")
 

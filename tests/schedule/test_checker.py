@@ -7,6 +7,7 @@ import pytest
 
 import wormcast as wc
 from wormcast.collectives.base import Collective
+from wormcast.schedule import checker
 from wormcast.schedule.checker import check
 from wormcast.schedule.dataflow import combine, evaluate, random_words
 from wormcast.schedule.hops import along, in_round
@@ -211,3 +212,15 @@ def test_ops_at_any_width(width):
     }
     for op, meaning in meanings.items():
         assert combine(op, a, b, width).tolist() == list(map(meaning, a.tolist(), b.tolist()))
+
+
+def test_a_run_checks_only_a_schedule_that_has_not_passed(monkeypatch):
+    checked = []
+    monkeypatch.setattr(checker, "check_joins", checked.append)
+    schedule = wc.plan("line:3", wc.Poll())
+    wc.run(schedule)
+    assert checked == [schedule]
+    with pytest.raises(wc.CheckError):
+        wc.run(moved(schedule, 2, -1))
+    with pytest.raises(wc.InputError, match="expected a schedule"):
+        wc.run("poll.json")

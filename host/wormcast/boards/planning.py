@@ -1,13 +1,13 @@
 """Planning for hardware that is already built."""
 
-import warnings
 from collections.abc import Iterator
 from typing import Any
 
-from wormcast import planner, topology
+from wormcast import topology
 from wormcast.collectives.base import Collective
 from wormcast.devices.base import Device
 from wormcast.errors import InputError
+from wormcast.fitting import schedules_for
 from wormcast.hardware import Hardware
 from wormcast.routing import routing_for
 from wormcast.schedule.compiler import compile_schedule
@@ -26,27 +26,12 @@ def schedules(
     **hardware_options: Any,
 ) -> Iterator[Schedule]:
     """The schedules that the device has room for, the default first, or just the one named."""
+
+    def fit(schedule: Schedule) -> None:
+        require_fit(compile_schedule(schedule, device.routing), device.hardware)
+
     network = as_built(device.hardware, network, hardware_options)
-    names = [algorithm] if algorithm else planner.algorithms(network, collective, effort=effort)
-    refusals, fitted = [], False
-    for name in names:
-        schedule = planner.plan(network, collective, algorithm=name, effort=effort)
-        try:
-            require_fit(compile_schedule(schedule, device.routing), device.hardware)
-        except InputError as error:
-            refusals.append(f"{name} does not fit the board: {error}")
-            continue
-        _note(refusals)
-        fitted = True
-        yield schedule
-    if not fitted:
-        raise InputError("\n  ".join(refusals))
-    _note(refusals)
-
-
-def _note(refusals: list[str]) -> None:
-    while refusals:
-        warnings.warn(refusals.pop(0), stacklevel=3)
+    return schedules_for("the board", fit, network, collective, algorithm, effort)
 
 
 def as_built(hardware: Hardware, network: Any, given: dict[str, Any]) -> Network:

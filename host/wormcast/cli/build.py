@@ -34,7 +34,7 @@ def add_arguments(parser: ArgumentParser, argv: Sequence[str]) -> None:
     parser.add_argument("-o", "--output", type=Path, metavar="DIR", required=True)
     parser.add_argument("--program", action="store_true", help="load it with openFPGALoader")
     parser.add_argument("--clock", type=float, metavar="MHZ", help="default: the board's own")
-    parser.add_argument("--baud", type=int, default=1_000_000, help="default: 1000000")
+    parser.add_argument("--baud", type=int, help="default: the rate that serial:PORT uses")
     parser.add_argument("--seed", type=int, default=1, help="of the placer")
     parser.add_argument("--dry-run", action="store_true", help="describe it for `wormcast board`")
     group = parser.add_argument_group("sizes, which like --width are the board's own by default")
@@ -46,13 +46,13 @@ def add_arguments(parser: ArgumentParser, argv: Sequence[str]) -> None:
 
 def main(arguments: Namespace) -> int:
     from wormcast.boards import build
+    from wormcast_boards.protocol import BAUD
 
     folder = arguments.output
     sizes = {name: getattr(arguments, name) for name in ("width", *_SIZES, *_FEATURES)}
     network = options.network_from(arguments)
-    design = build.design(
-        network, arguments.board, mhz=arguments.clock, baud=arguments.baud, **sizes
-    )
+    baud = BAUD if arguments.baud is None else arguments.baud
+    design = build.design(network, arguments.board, mhz=arguments.clock, baud=baud, **sizes)
     loader = build.loader_for(design) if arguments.program else None
     if not arguments.json:
         print(f"{network.name} on {arguments.board}")

@@ -94,7 +94,9 @@ def main(arguments: Namespace) -> int:
             print(end="\n" * bool(place))
             _print_curve(curve)
     else:
-        _print_grid(result.curves)
+        from wormcast.report.curves import table
+
+        print_table(*table(result.curves))
     reports.write_reports(result, arguments)
     return 0
 
@@ -114,14 +116,3 @@ def _print_curve(curve: Curve) -> None:
         print(f"\nthe busiest links at load {cell(curve.points[-1].offered)} (--json has all)")
         busiest = sorted(links, key=lambda link: -link["flits"])[:_BUSIEST]
         print_table(list(links[0]), [list(link.values()) for link in busiest])
-
-
-def _print_grid(curves: Sequence[Curve]) -> None:
-    """A line for each curve, with the settings that tell them apart."""
-    keys = [key for key in curves[0].settings if len({c.settings[key] for c in curves}) > 1]
-    rows = [
-        [*(c.settings[key] for key in keys), c.zero_load_latency, c.saturation, c.ideal]
-        for c in curves
-    ]
-    loads = [f"{what} (flits/node/cycle)" for what in ("saturation", "ideal bound")]
-    print_table([*keys, "zero-load latency (cycles)", *loads], rows)

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields, replace
 from math import prod
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self, cast
 
 import numpy as np
 
@@ -29,9 +29,9 @@ class Collective(ABC):
     traced: ClassVar[bool] = False
     flits: int = field(default=1, metadata={"help": "flits in a block"})
 
-    @abstractmethod
     def on(self, network: Network) -> Self:
         """Check the options against a network, and give them with endpoints as numbers."""
+        return self
 
     @abstractmethod
     def algorithms(self, network: Network, effort: int) -> dict[str, Callable[[], Schedule]]:
@@ -127,9 +127,22 @@ def stacked(data: Words, rows: Mapping[int, Words], shape: tuple[int, ...]) -> W
 
 
 @dataclass(frozen=True, kw_only=True)
+class Comparing(Collective):
+    """A collective that may take the min or the max of words."""
+
+    signed: bool = field(default=False, metadata={"help": "min and max read two's complement"})
+
+    def operation(self, name: str) -> Op:
+        """An op as the lanes know it."""
+        return cast(Op, "s" * (self.signed and name in ("min", "max")) + name)
+
+
+@dataclass(frozen=True, kw_only=True)
 class Rooted(Collective):
     """A collective between one endpoint and some or all of the others."""
 
+    #: Whether the data goes to the root, and not from it.
+    inward: ClassVar[bool] = False
     root: Node = field(default=0, metadata={"help": "the node that starts it"})
     to: Nodes | None = field(
         default=None, metadata={"help": "the other nodes, such as 1,5,9-12 (default: all)"}
@@ -139,7 +152,8 @@ class Rooted(Collective):
         to = None if self.to is None else network.endpoint_list(self.to)
         task = replace(self, root=network.endpoint(self.root), to=to)
         root, others = task.members(network)
-        network.require_reachable([root], [root, *others])
+        ends = [root], [root, *others]
+        network.require_reachable(*(ends[::-1] if self.inward else ends))
         return task
 
     def members(self, network: Network) -> tuple[int, tuple[int, ...]]:

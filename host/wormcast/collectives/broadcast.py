@@ -8,9 +8,9 @@ import numpy as np
 
 from wormcast.collectives.base import Words, ports_of
 from wormcast.collectives.multicast import Multicast
-from wormcast.collectives.reduction.booking import Booking
-from wormcast.collectives.reduction.delivery import Delivery
-from wormcast.collectives.reduction.problem import Piece, Problem
+from wormcast.collectives.pieces.booking import Booking
+from wormcast.collectives.pieces.delivery import Delivery
+from wormcast.collectives.pieces.problem import Piece, Problem
 from wormcast.collectives.spanning import shortest_tree
 from wormcast.schedule.model import Schedule
 from wormcast.topology.network import Network

@@ -28,6 +28,8 @@ class Device(ABC):
     hardware: Hardware
     #: What the last run showed, if the device can trace: see `wormcast.trace.Sightings`.
     sightings: Any = None
+    #: The regions whose RAM is known to hold only zeros, which need not be written again.
+    blank: frozenset[Region] = frozenset()
     _routed: Routing | None = None
 
     @abstractmethod

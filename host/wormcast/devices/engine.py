@@ -34,7 +34,8 @@ class EngineDevice(Device):
             raise InputError(f"the engine cannot hold this hardware: {error}") from error
         self.engine.set("bus__tile", np.arange(self.engine.tiles) % hardware.config.routers)
         self._address = Codec(address_layout(hardware.config))
-        self._routes_written = False
+        # Blank data is marked as missing by an empty pass, which would be noise in a waveform.
+        self.blank = frozenset({Region.ROUTES} if vcd else {Region.ROUTES, Region.DATA})
 
     def reset(self) -> None:
         self.engine.reset()
@@ -44,9 +45,9 @@ class EngineDevice(Device):
         spans, regions = [span for span, _ in writes], register_map(self.hardware.config)
         wide = any(regions[region].bits > 64 for region in {span.region for span in spans})
         data = [np.asarray(rows, object if wide else np.uint64) for _, rows in writes]
-        # RAM starts as zeros, and so does most of a routing table: the rows that cannot occur.
-        sparse = [span.region == Region.ROUTES and not self._routes_written for span in spans]
-        self._routes_written |= any(sparse)
+        # Most of a routing table is zeros: the rows that cannot occur.
+        sparse = [span.region == Region.ROUTES and span.region in self.blank for span in spans]
+        self.blank -= {span.region for span in spans}
         rows = [
             np.flatnonzero(values) if skip else np.arange(len(values))
             for values, skip in zip(data, sparse, strict=True)
@@ -62,6 +63,7 @@ class EngineDevice(Device):
         return [replies[end - span.rows : end] for span, end in zip(spans, ends, strict=True)]
 
     def run(self, limit: int) -> bool:
+        self.blank -= {Region.DATA}
         self.engine.step(SETTLE)
         if self.hardware.config.trace:
             return self._traced_run(limit)

@@ -3,18 +3,19 @@
 import operator
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
-from wormcast import planner, topology
+from wormcast import topology
 from wormcast.collectives.base import Collective
 from wormcast.errors import InputError
 from wormcast.export.image import Image, group_image, schedule_image
 from wormcast.export.names import module_name
 from wormcast.export.sequencers import SequencerOptions, fit
+from wormcast.fitting import schedules_for
 from wormcast.rows import read_text
 from wormcast.schedule.model import Schedule
 from wormcast.sizes import require_buildable
@@ -92,17 +93,8 @@ class Design:
         """The first algorithm's schedule that the sequencers have room for, or the one named."""
         lanes = self._sequenced.ports
         options = replace(self.network.options, ports=None if lanes == "all" else lanes, groups=())
-        network, refusals = replace(self.network, options=options), []
-        names = [algorithm] if algorithm else planner.algorithms(network, collective, effort=effort)
-        for name in names:
-            schedule = planner.plan(network, collective, algorithm=name, effort=effort)
-            try:
-                fit(schedule, self.hardware)
-            except InputError as error:
-                refusals.append(f"{name}: {error}")
-            else:
-                return schedule
-        raise InputError("\n  ".join([f"no schedule fits {self.name}", *refusals]))
+        network, fits = replace(self.network, options=options), partial(fit, hardware=self.hardware)
+        return next(schedules_for(self.name, fits, network, collective, algorithm, effort))
 
     def image(self, schedule: Schedule) -> Image:
         """What loads a schedule, and where each node's words are."""

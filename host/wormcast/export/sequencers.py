@@ -105,8 +105,6 @@ def _compile(schedule: Schedule, network: Network, own_vc: bool) -> Compiled:
 
 def _check_for(schedule: Schedule, network: Network) -> None:
     """Before it is compiled for this network's routing."""
-    if not isinstance(schedule, Schedule):
-        raise InputError(f"expected a schedule from wormcast.plan or wormcast.load: {schedule!r}")
     check(schedule)
     planned = schedule.network
     if planned.endpoints != network.endpoints or not set(planned.links) <= set(network.links):

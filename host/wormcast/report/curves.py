@@ -31,11 +31,14 @@ _POINT_COLUMNS = {
 }
 
 
-def labels(curves: Sequence[Curve]) -> list[str]:
-    """For each curve, the settings that tell it from the others."""
+def _varied(curves: Sequence[Curve]) -> list[str]:
+    """The settings that tell the curves apart."""
     keys = [key for key in curves[0].settings if len({c.settings[key] for c in curves}) > 1]
-    keys = [key for key in keys if key not in ("warmup", "cycles")] or ["network"]
-    named = ("network", "traffic", "routing")
+    return [key for key in keys if key not in ("warmup", "cycles")] or ["network"]
+
+
+def labels(curves: Sequence[Curve]) -> list[str]:
+    keys, named = _varied(curves), ("network", "traffic", "routing")
     return [
         ", ".join(f"{key} " * (key not in named) + str(curve.settings[key]) for key in keys)
         for curve in curves
@@ -43,12 +46,14 @@ def labels(curves: Sequence[Curve]) -> list[str]:
 
 
 def table(curves: Sequence[Curve]) -> tuple[list[str], list[list[Any]]]:
-    loads = [f"{what} (flits/node/cycle)" for what in ("saturation", "bound")]
+    """A row for each curve."""
+    keys = _varied(curves)
+    loads = [f"{what} (flits/node/cycle)" for what in ("saturation", "ideal bound")]
     rows = [
-        [label, curve.zero_load_latency, curve.saturation, curve.ideal]
-        for label, curve in zip(labels(curves), curves, strict=True)
+        [*(c.settings[key] for key in keys), c.zero_load_latency, c.saturation, c.ideal]
+        for c in curves
     ]
-    return ["curve", "zero-load latency (cycles)", *loads], rows
+    return [*keys, "zero-load latency (cycles)", *loads], rows
 
 
 def point_table(curve: Curve) -> tuple[list[str], list[list[Any]]]:

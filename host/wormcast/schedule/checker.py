@@ -9,7 +9,7 @@ from weakref import WeakSet
 
 import numpy as np
 
-from wormcast.errors import CheckError
+from wormcast.errors import CheckError, InputError
 from wormcast.schedule.dataflow import evaluate, output_rows
 from wormcast.schedule.joins import check_joins
 from wormcast.schedule.model import Block, Model, Op, Schedule
@@ -22,6 +22,8 @@ _PASSED: WeakSet[Schedule] = WeakSet()
 
 def check(schedule: Schedule) -> None:
     """Raise `CheckError`, naming the transfer, link and step, unless the schedule is right."""
+    if not isinstance(schedule, Schedule):
+        raise InputError(f"expected a schedule from wormcast.plan or wormcast.load: {schedule!r}")
     if schedule in _PASSED:
         return
     network = schedule.network

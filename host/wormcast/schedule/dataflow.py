@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 #: Words of the network's width, unsigned: `uint64`, or Python integers past 64 bits.
 Words = NDArray[Any]
+Ints = NDArray[np.int64]
 
 _UFUNCS: dict[str, np.ufunc] = {
     "sum": np.add,

@@ -8,9 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wormcast.errors import CheckError
+from wormcast.schedule.dataflow import Ints
 from wormcast.schedule.model import Schedule
-
-Ints = NDArray[np.int64]
 
 
 def fault(schedule: Schedule, index: int, problem: str) -> CheckError:

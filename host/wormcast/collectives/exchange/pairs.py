@@ -86,13 +86,7 @@ class Gather(_Star):
     """
 
     name = "gather"
-
-    def on(self, network: Network) -> Self:
-        task = replace(self, root=network.endpoint(self.root))
-        task = replace(task, to=None if self.to is None else network.endpoint_list(self.to))
-        root, members = task.ranks(network)
-        network.require_reachable(members, [root])
-        return task
+    inward = True
 
     def moves(self, network: Network) -> list[Move]:
         root, members = self.ranks(network)

@@ -10,9 +10,9 @@ from typing import Any, Self
 import numpy as np
 
 from wormcast import limits
-from wormcast.collectives.base import Words
+from wormcast.collectives.base import Comparing, Words
 from wormcast.collectives.movement import direct, nassimi_sahni
-from wormcast.collectives.movement.base import Comparing, Movement, Needs, follow
+from wormcast.collectives.movement.base import Movement, Needs, follow
 from wormcast.collectives.movement.machine import Machine, Register
 from wormcast.collectives.reduction import OPS
 from wormcast.errors import CheckError, InputError, unknown

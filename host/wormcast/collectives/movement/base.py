@@ -2,8 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -112,17 +111,6 @@ class Movement(Collective):
             tuple(Block(item, node, 0, self.flits) for node, item in sorted(result.items())),
             tuple(sorted(transfers, key=lambda transfer: transfer.step)),
         )
-
-
-@dataclass(frozen=True, kw_only=True)
-class Comparing(Movement):
-    """A movement that may take the min or the max of words."""
-
-    signed: bool = field(default=False, metadata={"help": "min and max read two's complement"})
-
-    def operation(self, name: str) -> Op:
-        """An op as the lanes know it."""
-        return cast(Op, "s" * (self.signed and name in ("min", "max")) + name)
 
 
 def follow(

@@ -6,9 +6,9 @@ from typing import Self
 import numpy as np
 
 from wormcast import limits
-from wormcast.collectives.base import Words
+from wormcast.collectives.base import Comparing, Words
 from wormcast.collectives.movement import direct, nassimi_sahni
-from wormcast.collectives.movement.base import Comparing, Movement, Needs, follow
+from wormcast.collectives.movement.base import Movement, Needs, follow
 from wormcast.collectives.movement.machine import Machine, Register
 from wormcast.errors import CheckError
 from wormcast.schedule.model import Op, Schedule

@@ -4,14 +4,14 @@ from abc import abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cache, partial, reduce
-from typing import ClassVar, NamedTuple, Self, cast
+from typing import ClassVar, NamedTuple, Self
 
-from wormcast.collectives.base import Collective, Group, Rooted, Words, stacked
+from wormcast.collectives.base import Collective, Comparing, Group, Rooted, Words, stacked
 from wormcast.collectives.exchange.members import Among
+from wormcast.collectives.pieces.problem import Piece, Problem
 from wormcast.collectives.reduction import join, mirror, textbook, trees
 from wormcast.collectives.reduction.bounds import bound
-from wormcast.collectives.reduction.problem import Piece, Problem
-from wormcast.collectives.reduction.waits import require_waits
+from wormcast.collectives.waits import require_waits
 from wormcast.errors import unknown
 from wormcast.schedule.dataflow import combine
 from wormcast.schedule.model import Op, Schedule
@@ -70,26 +70,20 @@ class _Combining(Collective):
 
 
 @dataclass(frozen=True, kw_only=True)
-class _Reducing(_Combining):
+class _Reducing(_Combining, Comparing):
     op: str = field(default="sum", metadata={"help": f"{', '.join(OPS)} (default: sum)"})
-    signed: bool = field(default=False, metadata={"help": "min and max read two's complement"})
 
     def on(self, network: Network) -> Self:
         if not isinstance(self.op, str) or self.op not in OPS:
             raise unknown("op", str(self.op), OPS)
-        return self
-
-    @property
-    def operation(self) -> Op:
-        """The op as the lanes know it."""
-        return cast(Op, "s" * (self.signed and self.op in ("min", "max")) + self.op)
+        return super().on(network)
 
     def as_sum(self) -> tuple[Op, Collective]:
-        return self.operation, replace(self, op="sum")
+        return self.operation(self.op), replace(self, op="sum")
 
     def reference(self, network: Network, data: Words) -> dict[int, Words]:
         problem = self.problem(network)
-        op = partial(combine, self.operation, width=network.options.width)
+        op = partial(combine, self.operation(self.op), width=network.options.width)
         words = reduce(op, (data[member].ravel() for member in problem.members))
         return {
             target: words[piece.offset : piece.offset + piece.flits]
@@ -106,18 +100,12 @@ class Reduce(_Reducing, Rooted):
     """
 
     name = "reduce"
-
-    def on(self, network: Network) -> Self:
-        to = None if self.to is None else network.endpoint_list(self.to)
-        task = replace(super().on(network), root=network.endpoint(self.root), to=to)
-        root, others = task.members(network)
-        network.require_reachable([root, *others], [root])
-        return task
+    inward = True
 
     def problem(self, network: Network) -> Problem:
         root, others = self.members(network)
-        piece = Piece("", 0, 0, self.flits, (root,))
-        return Problem(network, self, tuple(sorted([root, *others])), [piece], self.operation)
+        members, piece = tuple(sorted([root, *others])), Piece("", 0, 0, self.flits, (root,))
+        return Problem(network, self, members, [piece], self.operation(self.op))
 
     def result(self, network: Network, data: Words, rows: Mapping[int, Words]) -> Words:
         return rows[network.endpoint(self.root)]
@@ -136,13 +124,10 @@ class AllReduce(_Reducing, Group):
         "join": Algorithm(join.join, join.estimate, join.applies),
     }
 
-    def on(self, network: Network) -> Self:
-        return Group.on(super().on(network), network)
-
     def problem(self, network: Network) -> Problem:
         members = self.members(network)
         piece = Piece("", 0, 0, self.flits, members)
-        return Problem(network, self, members, [piece], self.operation)
+        return Problem(network, self, members, [piece], self.operation(self.op))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -158,16 +143,13 @@ class ReduceScatter(_Reducing, Among):
         "mirrored": Algorithm(mirror.mirrored, mirror.estimate, mirror.applies),
     }
 
-    def on(self, network: Network) -> Self:
-        return Among.on(super().on(network), network)
-
     def shape(self, network: Network) -> tuple[int, ...]:
         return len(network.endpoints), len(self.members(network)), self.flits
 
     def problem(self, network: Network) -> Problem:
         members, flits = self.members(network), self.flits
         pieces = [Piece(f">{m}", rank * flits, 0, flits, (m,)) for rank, m in enumerate(members)]
-        return Problem(network, self, members, pieces, self.operation)
+        return Problem(network, self, members, pieces, self.operation(self.op))
 
     def result(self, network: Network, data: Words, rows: Mapping[int, Words]) -> Words:
         return stacked(data, rows, (self.flits,))

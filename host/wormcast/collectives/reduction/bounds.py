@@ -8,7 +8,7 @@ from heapq import heappop, heappush
 
 import numpy as np
 
-from wormcast.collectives.reduction.problem import Problem
+from wormcast.collectives.pieces.problem import Problem
 from wormcast.collectives.slots.bounds import Bound, counted, cut_name, sides, strongest
 from wormcast.schedule.model import Ports
 

@@ -7,8 +7,8 @@ would have to be received twice.
 
 from collections import defaultdict
 
+from wormcast.collectives.pieces.problem import Problem
 from wormcast.collectives.reduction.bounds import farthest_member
-from wormcast.collectives.reduction.problem import Problem
 from wormcast.collectives.slots.bounds import Bound, counted
 from wormcast.collectives.spanning import shortest_tree
 from wormcast.schedule.hops import along

@@ -8,9 +8,9 @@ combination.
 from wormcast.collectives.exchange.allgather import allgather_trees
 from wormcast.collectives.exchange.patterns import hamiltonian_cycle
 from wormcast.collectives.exchange.rings import two_way
-from wormcast.collectives.reduction.booking import Booking
+from wormcast.collectives.pieces.booking import Booking
+from wormcast.collectives.pieces.problem import Problem
 from wormcast.collectives.reduction.bounds import bound
-from wormcast.collectives.reduction.problem import Problem
 from wormcast.schedule.model import Schedule
 
 #: Trees that branch take about so much longer, as a node sends itself a sum for each further child.
@@ -48,4 +48,4 @@ def mirrored(problem: Problem) -> Schedule:
         held[parent] = booking.join(held[parent], held[child], path)
     for item, piece in pieces.items():
         booking.keep(held[item, piece.targets[0]], piece)
-    return booking.schedule("mirrored")
+    return booking.schedule("mirrored", bound(problem, booking.ports))

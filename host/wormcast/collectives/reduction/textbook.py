@@ -7,8 +7,9 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from wormcast.collectives.exchange.patterns import hamiltonian_cycle
-from wormcast.collectives.reduction.booking import Booking, joined
-from wormcast.collectives.reduction.problem import Problem
+from wormcast.collectives.pieces.booking import Booking, joined
+from wormcast.collectives.pieces.problem import Problem
+from wormcast.collectives.reduction.bounds import bound
 from wormcast.schedule.model import Schedule
 
 
@@ -43,7 +44,7 @@ def ring(problem: Problem) -> Schedule:
                 booking.keep(moving[n], piece)
     for partial, piece in zip(whole or moving, pieces, strict=True):
         booking.keep(partial, piece)
-    return booking.schedule("ring")
+    return booking.schedule("ring", bound(problem, booking.ports))
 
 
 def ring_estimate(problem: Problem, stop: int) -> float:
@@ -73,7 +74,7 @@ def recursive_doubling(problem: Problem) -> Schedule:
                     own[b] = booking.join(own[b], own[a], problem.path(a, b))
         for own, piece in zip(held, problem.pieces, strict=True):
             booking.keep(own[piece.targets[0]], piece)
-        return booking.schedule("recursive-doubling")
+        return booking.schedule("recursive-doubling", bound(problem, booking.ports))
 
     own, (extra, rounds) = held[0], _butterfly(members)
     for a, b in extra:
@@ -89,7 +90,7 @@ def recursive_doubling(problem: Problem) -> Schedule:
         own[a] = booking.move(own[b], a, problem.path(b, a))
     for partial in own.values():
         booking.keep(partial, problem.pieces[0])
-    return booking.schedule("recursive-doubling")
+    return booking.schedule("recursive-doubling", bound(problem, booking.ports))
 
 
 def doubling_estimate(problem: Problem, stop: int) -> float:

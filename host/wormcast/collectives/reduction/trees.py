@@ -4,11 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterator
 from math import log2
 
-from wormcast.collectives.reduction.booking import Booking, Partial
+from wormcast.collectives.pieces.booking import Booking, Partial
+from wormcast.collectives.pieces.delivery import Delivery
+from wormcast.collectives.pieces.problem import Piece, Problem
 from wormcast.collectives.reduction.bounds import bound
-from wormcast.collectives.reduction.delivery import Delivery
 from wormcast.collectives.reduction.forest import Branch, Forest, Style, Trees
-from wormcast.collectives.reduction.problem import Piece, Problem
 from wormcast.collectives.spanning import shortest_tree
 from wormcast.schedule.model import Schedule
 
@@ -24,7 +24,7 @@ def trees(problem: Problem) -> Schedule:
     """The best of a few numbers of parts and prices."""
     tries = ((style, attempt(problem, style, seed)) for seed, style in enumerate(_styles(problem)))
     _, best = min(tries, key=lambda x: x[1].cycles * (1 + _GAIN * log2(x[0].parts)))
-    return best.schedule("trees")
+    return best.schedule("trees", bound(problem, best.ports))
 
 
 def trees_estimate(problem: Problem, stop: int) -> float:
@@ -46,7 +46,7 @@ def flood(problem: Problem) -> Schedule:
     for _, member in sorted(zip(-problem.farthest[1], problem.members, strict=True)):
         tree = shortest_tree(network, network.endpoints[member], routers, problem.distances(member))
         Delivery(booking, piece, tree).send(booking.own(member, piece))
-    return booking.schedule("flood")
+    return booking.schedule("flood", bound(problem, booking.ports))
 
 
 def flood_estimate(problem: Problem, stop: int) -> float:

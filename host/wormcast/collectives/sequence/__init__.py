@@ -12,10 +12,10 @@ from wormcast import limits
 from wormcast.collectives import by_name
 from wormcast.collectives.base import Collective, Words
 from wormcast.collectives.reduction import Barrier
-from wormcast.collectives.reduction.booking import rebooked
-from wormcast.collectives.reduction.waits import require_waits
 from wormcast.collectives.sequence.layout import Layout, handed
 from wormcast.collectives.sequence.splice import Splice
+from wormcast.collectives.slots.rebook import rebooked
+from wormcast.collectives.waits import require_waits
 from wormcast.errors import InputError
 from wormcast.schedule.model import Ports, Schedule
 from wormcast.schedule.timing import timing

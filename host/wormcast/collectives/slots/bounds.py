@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from wormcast.collectives.slots.symmetry import Ints
+from wormcast.schedule.dataflow import Ints
 from wormcast.schedule.model import Ports
 from wormcast.topology.network import Network
 

@@ -10,7 +10,7 @@ from itertools import chain, pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from wormcast.collectives.slots.symmetry import Ints
+from wormcast.schedule.dataflow import Ints
 from wormcast.topology.network import Network
 
 #: Positions in `Network.links`, from source to target.

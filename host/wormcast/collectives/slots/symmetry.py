@@ -1,11 +1,9 @@
 """Symmetries that let one node's pattern stand for many."""
 
 import numpy as np
-from numpy.typing import NDArray
 
+from wormcast.schedule.dataflow import Ints
 from wormcast.topology.network import Network
-
-Ints = NDArray[np.int64]
 
 
 def translations(network: Network) -> Ints | None:

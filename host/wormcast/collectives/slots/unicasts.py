@@ -9,8 +9,9 @@ import numpy as np
 from wormcast.collectives.slots.bounds import Demand
 from wormcast.collectives.slots.routes import Path, Pathfinder
 from wormcast.collectives.slots.squeeze import Place, squeeze
-from wormcast.collectives.slots.symmetry import Ints, link_images
+from wormcast.collectives.slots.symmetry import link_images
 from wormcast.collectives.slots.table import Cell, Queues, Resources, Slots, first_fit, timetable
+from wormcast.schedule.dataflow import Ints
 from wormcast.schedule.model import Ports
 
 #: For each unit of effort: the hops of all candidate paths, and the cells that `squeeze` reads.

@@ -1,4 +1,4 @@
-"""Booking a reduction's transfers, in cycles, on links and on the lanes of the endpoints.
+"""Booking transfers, in cycles, on links and on the lanes of the endpoints.
 
 A lane combines only what its own bank holds, so both operands are stored by the lane that sends.
 """
@@ -6,13 +6,13 @@ A lane combines only what its own bank holds, so both operands are stored by the
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from wormcast.collectives.reduction.bounds import bound
-from wormcast.collectives.reduction.problem import Piece, Problem
+from wormcast.collectives.pieces.problem import Piece, Problem
 from wormcast.collectives.slots.bounds import Bound
-from wormcast.collectives.slots.table import Cell, Resources, Slots, timetable
+from wormcast.collectives.slots.rebook import rebooked
+from wormcast.collectives.slots.table import Cell, Slots
 from wormcast.schedule.hops import along
 from wormcast.schedule.model import Block, Ports, Schedule, Transfer
-from wormcast.topology.network import Link, Network
+from wormcast.topology.network import Link
 from wormcast_hdl.latency import EJECT, INJECT
 
 
@@ -157,7 +157,7 @@ class Booking:
             arrived.append(Partial(target, (transfer.item,), flits, store, ready + far))
         return arrived
 
-    def schedule(self, algorithm: str, least: Bound | None = None) -> Schedule:
+    def schedule(self, algorithm: str, least: Bound) -> Schedule:
         """For one flit, steps leave out the cycles of the stops, and the timing puts them back."""
         problem = self.problem
         transfers = sorted(self.transfers, key=lambda transfer: transfer.step)
@@ -169,7 +169,7 @@ class Booking:
             algorithm,
             "all-port" if problem.flits == 1 else "streaming",
             self.ports,
-            *(least or bound(problem, self.ports)),
+            *least,
             tuple(self.inputs),
             tuple(self.outputs),
             tuple(transfers),
@@ -195,39 +195,3 @@ class Booking:
 def joined(a: Partial, b: Partial) -> Partial:
     """Two that are in the same bank, of which the second has arrived there."""
     return Partial(b.endpoint, a.items + b.items, b.flits, b.lane, max(a.ready, b.ready))
-
-
-def rebooked(
-    network: Network,
-    ports: Ports,
-    transfers: Sequence[Transfer],
-    flits: Mapping[str, int] | None = None,
-) -> list[Transfer]:
-    """Give each transfer in turn the first step that is legal in the `all-port` model.
-
-    Given the items' `flits`, the model is `streaming`, and none leaves earlier than it did.
-    """
-    resources, links = Resources(network, ports), network.links
-    number = {link[:3]: n for n, link in enumerate(links)}
-    last = max((transfer.step for transfer in transfers), default=0)
-    table = timetable(resources.capacity, last, sum(len(t.hops) + 2 for t in transfers))
-    arrived: dict[tuple[int, str], int] = {}
-    moved = []
-    for transfer in transfers:
-        item, step, source, targets, hops, after, inputs = transfer[:7]
-        tree = [number[hop[1:4]] for hop in hops]
-        cells = resources.tree(source, targets, tree)
-        start = step - 1 if flits else 0
-        for needed in (*(inputs or (item,)), *after):
-            if (source, needed) in arrived:
-                rest = flits[needed] - 1 if flits and needed in after else 0
-                start = max(start, arrived[source, needed] + rest)
-        length = flits[item] if flits else 1
-        start = table.fit(cells, length, start)
-        table.take(cells, start, length)
-        for resource, delay in cells[1 + len(tree) :]:
-            arrived[resource - resources.receive[0], item] = start + delay + 1
-        hops = along(map(links.__getitem__, tree), start + 1, (hop.vc for hop in hops))
-        lanes = transfer.lanes if flits else ()
-        moved.append(transfer._replace(step=start + 1, hops=hops, lanes=lanes))
-    return sorted(moved, key=lambda transfer: transfer.step)

@@ -1,4 +1,4 @@
-"""What a reduction or a barrier asks of a network, in the terms that all their algorithms share."""
+"""What a collective asks of a network, as pieces of the members' data and who is to keep each."""
 
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from wormcast.collectives.base import Collective, ports_of
-from wormcast.collectives.slots.symmetry import Ints
 from wormcast.collectives.spanning import shortest_tree
+from wormcast.schedule.dataflow import Ints
 from wormcast.schedule.model import Op, Ports
 from wormcast.topology.network import Link, Network
 from wormcast_hdl.latency import EJECT, FORWARD, INJECT, TRIGGER
