@@ -32,6 +32,33 @@ def test_compare_sets_the_algorithms_side_by_side(wormcast):
     assert "measured (cycles)" in wormcast("compare line:3 poll")
 
 
+def test_compare_sets_networks_side_by_side(wormcast, tmp_path):
+    def runs(networks):
+        return wormcast(f"compare {networks} multicast --flits 2 --json")["runs"]
+
+    assert runs("line:4 ring:4") == runs("line:4") + runs("ring:4")
+    lines = wormcast("compare line:4 ring:4 multicast --trace t.json").splitlines()
+    assert lines[0] == "multicast on line:4, ring:4, device engine"
+    assert [line.split()[:3] for line in (lines[2], lines[5])] == [
+        ["line:4", "6", "tree"],
+        ["ring:4", "8", "tree"],
+    ]
+    assert lines[-1] == "fastest: tree on ring:4, in 4 cycles"
+    assert "adoc on ring:4: links" in (tmp_path / "t.json").read_text()
+
+
+def test_compare_takes_options_anywhere_and_refuses_before_it_runs(wormcast, monkeypatch):
+    assert "fastest" in wormcast("compare line:2 --ports 1 poll")
+    assert "on ring:3" in wormcast("compare line:2 ring:3 --ports 1 poll")
+    monkeypatch.setattr("wormcast.runner.run", None)
+    assert "0 to 2" in wormcast("compare line:4 ring:3 poll --root 3", status=2)
+
+
+def test_a_name_after_two_dashes_is_no_option(wormcast, tmp_path):
+    (tmp_path / "net.edges").write_text("b -a\nb c\n")
+    assert "-a -> b -> c" in wormcast("route -- net.edges -a c")
+
+
 def test_a_saved_schedule_runs_on_a_users_data(wormcast, tmp_path):
     data = np.arange(8, dtype=np.int16).reshape(4, 2) - 3
     np.save("in.npy", data)

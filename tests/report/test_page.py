@@ -93,6 +93,15 @@ def test_each_run_of_a_comparison_shows_its_own_trace_and_counters(view, polls):
         assert where(scene, "chart", BLUE) and not where(scene, "chart", RED)
 
 
+def test_each_network_of_a_comparison_is_drawn(view):
+    results = wc.compare([nx.path_graph("abc"), nx.cycle_graph("wxyz")], "gather", trace=True)
+    page, _ = view(results)
+    name = results[0].schedule.network.name
+    for number, link in ((1, "link b -> a,"), (2, " -> w,")):
+        page.get_by_role("button", name=f"packed on {name} #{number}").click()
+        assert link in scene_of(page).locator(".heat figcaption").inner_text()
+
+
 def test_flits_move_as_the_rtl_moved_them_and_not_as_planned(view, tamper):
     tamper((0, 0), 5)
     page, scene = view(wc.run(wc.plan("line:3", "multicast")))

@@ -17,7 +17,7 @@ from wormcast.errors import CheckError, InputError, unknown
 COMMANDS = {
     "run": "plan a collective, run it on the RTL, check its data and compare the cycles",
     "plan": "make a collective's schedule, and build no hardware",
-    "compare": "run every algorithm that applies, side by side",
+    "compare": "run every algorithm that applies, on one network or several, side by side",
     "show": "describe or draw a network",
     "route": "print the path that the hardware takes",
     "check": "prove a network free of deadlock, or a saved schedule legal",
@@ -75,7 +75,9 @@ def _dispatch(argv: list[str]) -> int:
     parser = Parser(f"wormcast {name}", description=COMMANDS[name], allow_abbrev=False)
     parser.add_argument("--json", action="store_true", help="print one JSON document")
     command.add_arguments(parser, rest)
-    arguments, extra = parser.parse_known_args(rest)
+    # Options may stand between several networks, but argparse's way of allowing that drops a `--`.
+    parse = parser.parse_known_args if "--" in rest else parser.parse_known_intermixed_args
+    arguments, extra = parse(rest)
     for word in extra:
         if word.startswith("-"):
             raise unknown("option", word.partition("=")[0], parser._option_string_actions)

@@ -10,7 +10,7 @@ from wormcast.cli.run import print_results, status
 
 
 def add_arguments(parser: ArgumentParser, argv: Sequence[str]) -> None:
-    options.add_network(parser)
+    options.add_network(parser, several=True)
     options.add_collective(parser, argv)
     options.add_device(parser)
     reports.add_report_and_trace(parser)

@@ -40,9 +40,10 @@ def flag(name: str) -> str:
     return "--" + name.replace("_", "-")
 
 
-def add_network(parser: ArgumentParser) -> None:
+def add_network(parser: ArgumentParser, *, several: bool = False) -> None:
     """NETWORK, and the hardware options."""
-    parser.add_argument("network", metavar="NETWORK", help="a family such as mesh:8x8, or a file")
+    text = "a family such as mesh:8x8, or a file"
+    parser.add_argument("network", metavar="NETWORK", nargs="+" if several else None, help=text)
     group = parser.add_argument_group("hardware")
     for name, (kind, placeholder, text) in HARDWARE.items():
         group.add_argument(flag(name), type=kind, metavar=placeholder, help=text)
@@ -93,7 +94,11 @@ def collective_from(arguments: Namespace) -> Collective:
 
 
 def add_algorithm(parser: ArgumentParser) -> None:
-    parser.add_argument("--algorithm", metavar="NAME", help="default: the fastest")
+    parser.add_argument(
+        "--algorithm",
+        metavar="NAME",
+        help="default: the fastest (for one flit on all ports, in steps)",
+    )
 
 
 def schedule_from(arguments: Namespace, *, to_run: bool = False) -> Schedule:

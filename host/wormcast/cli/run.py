@@ -14,7 +14,7 @@ from wormcast import devices
 from wormcast.cli import options, reports
 from wormcast.cli.output import print_facts, print_json, print_table, working
 from wormcast.files import replacing
-from wormcast.report.runs import runs_of, table
+from wormcast.report.runs import fastest, heading, labels, runs_of, table
 
 if TYPE_CHECKING:
     from wormcast.devices.base import Device
@@ -72,19 +72,21 @@ def _plan(arguments: Namespace, stack: ExitStack) -> tuple[Schedule, str | Devic
 
 
 def print_results(results: Sequence[Result]) -> None:
-    schedule = results[0].schedule
-    print(f"{schedule.collective} on {schedule.network.name}, device {results[0].device}")
-    print_table(*table(runs_of(list(results))))
-    for result in results:
-        print(f"{result.algorithm}: {result.schedule.verdict}")
+    runs = runs_of(list(results))
+    print(f"{heading(runs)}, device {results[0].device}")
+    print_table(*table(runs))
+    for label, result in zip(labels(runs), results, strict=True):
+        print(f"{label}: {result.schedule.verdict}")
+    if best := fastest(runs):
+        print(f"fastest: {best}")
 
 
 def status(results: Sequence[Result]) -> int:
     """Say what is amiss, and give the exit status."""
-    for result in results:
+    for label, result in zip(labels(runs_of(list(results))), results, strict=True):
         where = result.off_plan and result.difference
         for line in result.problems + [f"first difference: {where}"] * bool(where):
-            print(f"wormcast: {result.algorithm}: {line}", file=sys.stderr)
+            print(f"wormcast: {label}: {line}", file=sys.stderr)
     return int(any(result.problems for result in results))
 
 

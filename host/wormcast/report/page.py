@@ -13,7 +13,7 @@ from wormcast import limits
 from wormcast.files import replacing
 from wormcast.report import curves, scene
 from wormcast.report.cells import cell, title
-from wormcast.report.runs import runs_of, table
+from wormcast.report.runs import fastest, heading, labels, runs_of, table
 from wormcast.sweeps.results import Sweep
 from wormcast.topology.names import first_few
 from wormcast.topology.network import Network
@@ -21,6 +21,17 @@ from wormcast.topology.network import Network
 _SCRIPTS = ("spans.js", "canvas.js", "network.js", "chart.js", "page.js")
 #: A notebook keeps its outputs, so it gets pictures of smaller networks, and fewer spans.
 _NOTEBOOK_LINKS, _NOTEBOOK_SPANS = 8_192, 100_000
+
+
+class _Networks(list[Network]):
+    """Those that a page draws, each once."""
+
+    def place(self, network: Network) -> int:
+        for place, each in enumerate(self):
+            if (each.name, each.nodes, each.links) == (network.name, network.nodes, network.links):
+                return place
+        self.append(network)
+        return len(self) - 1
 
 
 def save(subject: Any, path: str | Path) -> None:
@@ -40,18 +51,21 @@ def _content(subject: Any, most_links: int, most_spans: int) -> dict[str, Any]:
     if isinstance(subject, Sweep):
         return _sweep_content(subject, most_links)
     runs = runs_of(subject)
-    schedule, result = runs[0]
-    network, data = schedule.network, None
-    if _links(network) <= most_links:
-        scenes = [scene.run_scene(run, most_spans) for run in runs]
-        data = {"networks": [scene.geometry(network)], "scenes": scenes}
+    result, networks, data = runs[0].result, _Networks(), None
+    places = [networks.place(run.schedule.network) for run in runs]
+    if max(map(_links, networks)) <= most_links:
+        pairs = zip(runs, places, strict=True)
+        scenes = [scene.run_scene(run, place, most_spans) for run, place in pairs]
+        data = {"networks": list(map(scene.geometry, networks)), "scenes": scenes}
     return {
         "kind": "runs",
-        "title": f"{schedule.collective} on {network.name}",
-        "network": network,
+        "title": heading(runs),
+        "network": None if networks[1:] else networks[0],
         "device": result and result.device,
         "table": table(runs),
         "runs": runs,
+        "labels": labels(runs),
+        "fastest": fastest(runs),
         "data": data,
         "most_links": most_links,
         "most_spans": most_spans,
@@ -60,14 +74,11 @@ def _content(subject: Any, most_links: int, most_spans: int) -> dict[str, Any]:
 
 
 def _sweep_content(sweep: Sweep, most_links: int) -> dict[str, Any]:
-    networks: dict[tuple[Any, ...], tuple[int, Network]] = {}
-    scenes, details = [], []
+    networks, scenes, details = _Networks(), [], []
     for label, curve in zip(curves.labels(sweep.curves), sweep.curves, strict=True):
         network, point = curve.network, curves.mapped(curve)
         if point.links and _links(network) <= most_links:
-            shape = network.name, network.nodes, network.links
-            place, _ = networks.setdefault(shape, (len(networks), network))
-            scenes.append(scene.load_scene(point, place))
+            scenes.append(scene.load_scene(point, networks.place(network)))
         else:
             scenes.append({"heat": None})
         details.append(
@@ -88,7 +99,7 @@ def _sweep_content(sweep: Sweep, most_links: int) -> dict[str, Any]:
         "plot": curves.plot(sweep.curves),
         "most_plotted": curves.MOST_PLOTTED,
         "curves": details,
-        "data": {"networks": [scene.geometry(n) for _, n in networks.values()], "scenes": scenes},
+        "data": {"networks": list(map(scene.geometry, networks)), "scenes": scenes},
     }
 
 

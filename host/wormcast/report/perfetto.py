@@ -15,12 +15,12 @@ from typing import Any
 from wormcast import limits
 from wormcast.files import replacing
 from wormcast.report.activity import Activity, place_name
-from wormcast.report.runs import Run, runs_of
+from wormcast.report.runs import Run, labels, runs_of
 
 
 def save(subject: Any, path: str | Path) -> None:
-    ids = count(1)
-    events = (event for run in runs_of(subject) for event in _events(run, ids))
+    ids, runs = count(1), runs_of(subject)
+    events = (e for each in zip(runs, labels(runs), strict=True) for e in _events(*each, ids))
     with replacing(path) as scratch, scratch.open("w", encoding="ascii") as file:
         file.write('{"otherData":{"time":"a microsecond is a cycle"},"traceEvents":[\n')
         file.write(next(events))
@@ -28,25 +28,23 @@ def save(subject: Any, path: str | Path) -> None:
         file.write("\n]}\n")
 
 
-def _events(run: Run, ids: Iterator[int]) -> Iterator[str]:
+def _events(run: Run, label: str, ids: Iterator[int]) -> Iterator[str]:
     """Processes and threads draw their numbers from one series, as they do on Linux."""
     schedule = run.schedule
     activity = Activity.of(schedule, run.trace, limits.SHOWN_SPANS)
     remark = ""
     if run.result and not run.trace:
-        warnings.warn(
-            f"{schedule.algorithm} was not traced: the trace file holds only its plan", stacklevel=1
-        )
+        warnings.warn(f"{label} was not traced: the trace file holds only its plan", stacklevel=1)
     if activity.cut is not None:
         remark = f" (cut at cycle {activity.cut})"
         warnings.warn(
-            f"the trace file of {schedule.algorithm} stops at cycle {activity.cut}, at the limit"
+            f"the trace file of {label} stops at cycle {activity.cut}, at the limit"
             f" of {limits.SHOWN_SPANS:,} spans",
             stacklevel=1,
         )
     processes = {part: next(ids) for part in ("links", "lanes")}
     for part, pid in processes.items():
-        yield from _named("process", f"{schedule.algorithm}: {part}{remark}", pid, pid)
+        yield from _named("process", f"{label}: {part}{remark}", pid, pid)
 
     places, tracks = activity.tracks()
     threads: dict[str, list[str]] = {kind: [] for kind in tracks}

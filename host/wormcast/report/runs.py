@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from wormcast.errors import InputError
 from wormcast.schedule.model import Schedule
+from wormcast.topology.names import first_few
 
 if TYPE_CHECKING:
     from wormcast.result import Result
@@ -34,6 +35,43 @@ def runs_of(subject: Any) -> list[Run]:
     return [Run(result.schedule, result) for result in results]
 
 
+def _networks(runs: Sequence[Run]) -> list[str]:
+    """The name of each run's network. Different networks of one name are numbered."""
+    networks = [run.schedule.network for run in runs]
+    alike: dict[str, list[Any]] = {network.name: [] for network in networks}
+    for network in networks:
+        if network.links not in alike[network.name]:
+            alike[network.name].append(network.links)
+    return [
+        f"{n.name} #{alike[n.name].index(n.links) + 1}" if alike[n.name][1:] else n.name
+        for n in networks
+    ]
+
+
+def heading(runs: Sequence[Run]) -> str:
+    names = first_few(list(dict.fromkeys(_networks(runs))))
+    return f"{runs[0].schedule.collective} on {', '.join(names)}"
+
+
+def labels(runs: Sequence[Run]) -> list[str]:
+    """Each run's algorithm and, if there are several, its network."""
+    names = _networks(runs)
+    several = len(set(names)) > 1
+    pairs = zip(runs, names, strict=True)
+    return [run.schedule.algorithm + f" on {name}" * several for run, name in pairs]
+
+
+def fastest(runs: Sequence[Run]) -> str | None:
+    """Which of several runs gave the right data in the fewest cycles, in words."""
+    pairs = zip(labels(runs), runs, strict=True)
+    cycles = {label: r.measured_cycles for label, (_, r) in pairs if r and r.data_ok}
+    if len(cycles) < 2:
+        return None
+    least = min(cycles.values())
+    names = first_few([label for label in cycles if cycles[label] == least])
+    return f"{', '.join(names)}, in {least:,} cycles"
+
+
 def table(runs: Sequence[Run]) -> tuple[list[str], list[list[Any]]]:
     """The header and the rows of the comparison."""
     from wormcast.schedule.timing import timing
@@ -44,4 +82,10 @@ def table(runs: Sequence[Run]) -> tuple[list[str], list[list[Any]]]:
         + ([r.measured_cycles, "ok" if r.data_ok else "WRONG"] if r else [])
         for s, r in runs
     ]
-    return header + ["measured (cycles)", "data"] * bool(runs[0].result), rows
+    header += ["measured (cycles)", "data"] * bool(runs[0].result)
+    if len(set(names := _networks(runs))) == 1:
+        return header, rows
+    return ["network", "one-way links", *header], [
+        [name, len(run.schedule.network.links), *row]
+        for name, run, row in zip(names, runs, rows, strict=True)
+    ]

@@ -52,8 +52,11 @@ def _heat(flits: Sequence[int], stalls: Sequence[int], cycles: int | None) -> di
     return {"flits": list(flits), "stalls": list(stalls), "cycles": cycles}
 
 
-def run_scene(run: Run, most: int) -> dict[str, Any]:
-    """The plan and the measurement of one run, in at most so many spans each."""
+def run_scene(run: Run, place: int, most: int) -> dict[str, Any]:
+    """The plan and the measurement of one run, on the network at that `place` in the page.
+
+    Each has at most so many spans.
+    """
     schedule, result = run
     network, activity = schedule.network, Activity.of(schedule, run.trace, most)
     places, tracks = activity.tracks()
@@ -77,7 +80,7 @@ def run_scene(run: Run, most: int) -> dict[str, Any]:
         alone = sum(flits) <= planned_flits(schedule).sum()
         use = _heat(flits, stalls, result.measured_cycles if alone else None)
     return {
-        "network": 0,
+        "network": place,
         "last": cycles if activity.cut is None else max(0, activity.cut - 1),
         "cut": activity.cut,
         "items": [*numbers, "other traffic"],
