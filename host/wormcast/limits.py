@@ -1,5 +1,7 @@
 """The largest inputs that are accepted. Each is checked before anything is allocated."""
 
+from collections.abc import Iterable
+from itertools import accumulate
 from operator import index
 from typing import Any
 
@@ -55,12 +57,15 @@ REPEATS = 65_535
 PERIOD = 2**20
 #: Steps in a saved schedule, and cycles in one of its passes.
 STEPS = 2**26
-#: Hops in one schedule.
+#: Hops in a poll, a periodic update or a data movement; and in an all-to-all or a gather.
 HOPS = 2**24
+EXCHANGE_HOPS = 2**25
 #: Collectives in a sequence.
 SEQUENCE = 1_024
 #: How many times longer than by default a planner may search.
 EFFORT = 10_000
+#: A seed of random numbers.
+SEED = 2**64 - 1
 #: Cycles at one load of a sweep, curves in a sweep, its local processes, and packets in a burst.
 SWEEP_CYCLES = 10**9
 CURVES = 10_000
@@ -83,6 +88,8 @@ TRACED_EVENTS = 2**23
 SHOWN_SPANS = 1_000_000
 #: Bytes in a file that describes a network, its routing or its traffic.
 FILE_BYTES = 64 * 2**20
+#: Links that a network's file lists. Each may be two-way, so this is half of `LINKS`.
+FILE_LINKS = 2**20
 
 
 def within(what: str, value: Any, most: int, least: int = 1) -> int:
@@ -95,3 +102,9 @@ def within(what: str, value: Any, most: int, least: int = 1) -> int:
         shown = f", not {value:,}" if abs(value) < 10**18 else ""
         raise InputError(f"{what} must be from {least:,} to the limit of {most:,}{shown}")
     return index(value)
+
+
+def total_within(what: str, counts: Iterable[int], most: int, spare: int = 0) -> None:
+    """Refuse as soon as `counts` add up to more than `most`, and `spare` that may not be `what`."""
+    if any(map((most + spare).__lt__, accumulate(counts))):
+        raise InputError(f"there are more {what} than the limit of {most:,}")

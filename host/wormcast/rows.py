@@ -4,10 +4,11 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from itertools import chain, dropwhile, islice
+from operator import itemgetter
 from pathlib import Path
-from typing import NamedTuple
+from typing import AnyStr, NamedTuple
 
 from wormcast import limits
 from wormcast.errors import InputError
@@ -62,13 +63,33 @@ def lines_of(text: str) -> Iterator[str]:
     return (match[0] for match in re.finditer(".*\n|.+", text))
 
 
-@contextmanager
-def at_line(path: str | Path, line: int) -> Iterator[None]:
-    """Put the file and the line before the message of an `InputError`."""
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{path}, line {line}: {error}") from None
+def captured(pattern: AnyStr, text: AnyStr) -> Iterator[AnyStr]:
+    """The pattern's group, wherever it has one. Its other branches pass over comments and such."""
+    return filter(None, map(itemgetter(1), re.finditer(pattern, text)))
+
+
+def require_few_rows(what: str, text: str, most: int) -> None:
+    """Refuse before any row is read. Titles, a header and lines with no value do not count."""
+    if text.count("\n") >= most:
+        filled = (1 for _ in re.finditer(r'\n[ \t,;"]*+[^\n#%]', text))
+        limits.total_within(what, filled, most, spare=_SAMPLE)
+
+
+class at_line:
+    """Put the file and the line before the message of an `InputError`.
+
+    Each row enters one, and a class does that in a third of the time of a `contextmanager`.
+    """
+
+    def __init__(self, path: str | Path, line: int) -> None:
+        self.path, self.line = path, line
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        if isinstance(error, InputError):
+            raise InputError(f"{self.path}, line {self.line}: {error}") from None
 
 
 def read_rows(path: str | Path) -> list[Row]:
@@ -76,13 +97,15 @@ def read_rows(path: str | Path) -> list[Row]:
     return list(iter_rows(path))
 
 
-def iter_rows(path: str | Path) -> Iterator[Row]:
+def iter_rows(path: str | Path, limit: tuple[str, int] | None = None) -> Iterator[Row]:
     """The rows of a file with commas, semicolons or tabs between its cells.
 
     Blank rows, `#` comments, titles (first rows of one cell that is no number) and empty columns
-    at both sides are left out. A header is kept.
+    at both sides are left out. A header is kept. A `limit` is what a row stands for, and the most.
     """
     text = read_text(path)
+    if limit:
+        require_few_rows(f"{limit[0]} in {path}", text, limit[1])
 
     def split_rows(delimiter: str) -> int:
         count = 0
@@ -99,15 +122,10 @@ def iter_rows(path: str | Path) -> Iterator[Row]:
         yield Row(line, cells if any(cells[:margin]) else cells[margin:])
 
 
-def read_table(path: str | Path, columns: Mapping[str, str], required: int) -> list[Row]:
-    """The data rows of a file, each with one cell for each of `columns`; see `iter_table`."""
-    return arrange(path, iter_rows(path), columns, required)
-
-
 def arrange(
     path: str | Path, rows: Iterable[Row], columns: Mapping[str, str], required: int
 ) -> list[Row]:
-    """The same for rows that have been read."""
+    """The data rows, each with one cell for each of `columns`; see `iter_table`."""
     return list(iter_table(path, rows, columns, required))
 
 

@@ -51,7 +51,7 @@ def run(
     """
     check(schedule)
     sizes.require_buildable(schedule.network)
-    seed = limits.within("seed", seed, 2**63, least=0)
+    seed = limits.within("seed", seed, limits.SEED, least=0)
     network = schedule.network
     words = schedule.task.sample(network, seed) if data is None else to_words(data, schedule)
     trace = _tracing(schedule, device, trace)

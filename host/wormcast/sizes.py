@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+from operator import attrgetter
 from typing import TYPE_CHECKING
 
 from wormcast import limits
@@ -24,8 +26,11 @@ def require_buildable(network: Network) -> None:
         seats[router] += 1
     vcs, grid = network.options.vcs or 1, bool(network.grid)
     routers = {(len(links), lanes) for links, lanes in zip(network.outgoing, seats, strict=True)}
-    most = max(_crosspoints(links, vcs, lanes, grid) for links, lanes in routers)
-    _require(network, most, "crosspoints in one router", limits.CROSSPOINTS)
+    costs = (_logic(links, vcs, lanes, grid, network.options.width) for links, lanes in routers)
+    _require_routers(network, costs)
+    if not grid:
+        rows = len(network.endpoints) * (len(network.links) + len(network.endpoints))
+        _require(network, rows, "or more rows in its routing tables", limits.TABLE_ROWS)
 
 
 def require_tables(hardware: Hardware) -> None:
@@ -42,10 +47,7 @@ def require_tables(hardware: Hardware) -> None:
 def require_simulable(hardware: Hardware, cycles: int) -> None:
     """`cycles` include those of loading and reading back."""
     network, config = hardware.network, hardware.config
-    for kind in set(hardware.kinds):
-        count, bits = _cost(config, kind)
-        _require(network, count, "crosspoints in one router", limits.CROSSPOINTS)
-        _require(network, bits, "bits of logic in one router", limits.LOGIC_BITS)
+    _require_routers(network, (_cost(config, kind) for kind in set(hardware.kinds)))
     require_brief(network, cycles)
 
 
@@ -55,32 +57,45 @@ def require_brief(network: Network, cycles: int) -> None:
     _require(network, count, "router-cycles in this run", limits.ROUTER_CYCLES)
 
 
+def require_writable_links(network: Network) -> None:
+    """The part of `require_writable` that needs no routing."""
+    _require(
+        network, _stages(network), "links and pipeline stages as Verilog", limits.VERILOG_LINKS
+    )
+
+
 def require_writable(hardware: Hardware) -> None:
     """Verilog spells out each link, and each kind of router."""
     network, config = hardware.network, hardware.config
-    stages = _stages(network)
-    _require(network, stages, "links and pipeline stages as Verilog", limits.VERILOG_LINKS)
+    require_writable_links(network)
     counts, bits = zip(*(_cost(config, kind) for kind in set(hardware.kinds)), strict=True)
     _require(network, sum(counts), "crosspoints in its kinds of router", limits.CROSSPOINTS)
-    total = sum(bits) + stages * config.width
+    total = sum(bits) + _stages(network) * config.width
     _require(network, total, "bits of logic in its links and kinds of router", limits.LOGIC_BITS)
 
 
 def _stages(network: Network) -> int:
-    return sum(link.latency for link in network.links)
+    return sum(map(attrgetter("latency"), network.links))
 
 
 def _cost(config: Config, kind: Kind) -> tuple[int, int]:
     """A router's crosspoints and its bits of logic, with which Amaranth's time and memory grow."""
     links = max(sum(map(bool, kind.inputs)), sum(kind.outputs))
     lanes = kind.seats * (config.first_sequencer_lane + kind.lanes)
-    count = _crosspoints(links, config.vcs, lanes, bool(config.grid))
-    return count, (count + _BUFFER * (links * config.vcs + lanes)) * config.width
+    return _logic(links, config.vcs, lanes, bool(config.grid), config.width)
 
 
-def _crosspoints(links: int, vcs: int, lanes: int, grid: bool) -> int:
-    """The pairs of an input and an output channel. In a grid, a flit keeps to its VC."""
-    return (links * vcs + lanes) ** 2 // (vcs if grid else 1)
+def _logic(links: int, vcs: int, lanes: int, grid: bool, width: int) -> tuple[int, int]:
+    """A crosspoint is a pair of an input and an output channel. In a grid, a flit keeps its VC."""
+    channels = links * vcs + lanes
+    count = channels**2 // (vcs if grid else 1)
+    return count, (count + _BUFFER * channels) * width
+
+
+def _require_routers(network: Network, costs: Iterable[tuple[int, int]]) -> None:
+    counts, bits = zip(*costs, strict=True)
+    _require(network, max(counts), "crosspoints in one router", limits.CROSSPOINTS)
+    _require(network, max(bits), "bits of logic in one router", limits.LOGIC_BITS)
 
 
 def _require(network: Network, count: int, what: str, most: int) -> None:

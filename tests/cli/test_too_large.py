@@ -6,7 +6,7 @@ import sys
 import pytest
 
 import wormcast as wc
-from wormcast import sizes
+from wormcast import limits, sizes
 from wormcast.hardware import build
 
 PROGRAM = """
@@ -35,6 +35,11 @@ CASES = {
     "run mesh:8x8 multicast --flits 8192 --width 4096": "64-bit words",
     "plan mesh:16x16 alltoall --flits 1000": "words in the blocks",
     "plan mesh:64x64 reducescatter": "pairs of nodes",
+    "plan line:1024 alltoall": "hops",
+    "plan line:65536 gather": "hops",
+    "plan mesh:32x32 periodic --steps 65535": "hops",
+    "verilog circulant:8192x1x64 -o out": "routing tables",
+    "verilog mesh:64x64 --load-groups 4096 -o out": "group tables",
     "plan line:2 multicast --flits 1048577": "flits",
 }
 
@@ -61,6 +66,18 @@ def test_a_run_that_would_take_hours_is_refused():
     task = wc.Flows(flows=[(0, 1)], repeats=60_000, period=60_000)
     with pytest.raises(wc.InputError, match="router-cycles"):
         wc.run(wc.plan("line:2", task))
+
+
+def test_one_limit_holds_for_every_seed():
+    def use(seed):
+        yield lambda: wc.run(wc.plan("line:2", "poll"), seed=seed)
+        yield lambda: wc.plan("line:2", wc.Permute(seed=seed))
+        yield lambda: wc.sweep("line:2", seed=seed, loads=0.1, cycles=100, jobs=1)
+
+    for largest, past in zip(use(limits.SEED), use(limits.SEED + 1), strict=True):
+        largest()
+        with pytest.raises(wc.InputError, match="seed"):
+            past()
 
 
 def test_verilog_takes_fewer_links_than_a_run():

@@ -9,6 +9,7 @@ import pytest
 
 import wormcast as wc
 from wormcast import limits
+from wormcast.topology import reach
 
 PROGRAM = """
 import json, resource, sys
@@ -38,6 +39,7 @@ FAMILIES = """
 @pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's limit on address space")
 def test_refused_under_a_memory_cap(tmp_path):
     many = range(limits.NODES + 1)
+    side = "{" + " ".join(map(str, range(30_000))) + "}"
     files = {
         "long.edges": "".join(f"{n} {n + 1}\n" for n in range(1_000_000)),
         "long.csv": "".join(f"{n},{n + 1}\n" for n in range(1_000_000)),
@@ -46,6 +48,7 @@ def test_refused_under_a_memory_cap(tmp_path):
         "long.gml": "graph [" + "".join(f"node [ id {n} ]\n" for n in many) + "]",
         "long.graphml": "<graphml><graph>" + "".join(f'<node id="{n}"/>' for n in many),
         "long.dot": "graph {" + " ".join(map(str, many)) + "}",
+        "lists.dot": f"graph {{ {side} -- {side} }}",
         "hub.anynet": "router 0 " + " ".join(f"node {n}" for n in range(limits.DEGREE + 1)),
         "nodes.toml": "nodes = 1000000000000",
         "count.toml": "links = [{from = 0, to = 1, count = 1000000000000}]",
@@ -74,6 +77,19 @@ def test_the_limits_themselves_are_accepted():
     net = wc.network("crossbar:1024", width=limits.WIDTH, depth=limits.DEPTH, vcs=limits.VCS)
     assert len(net.endpoints) == limits.DEGREE
     assert len(wc.network("line:65536").nodes) == limits.NODES
+
+
+def test_a_long_toml_file_is_parsed_once_to_place_an_error(tmp_path):
+    (path := tmp_path / "a.toml").write_text("#" * 100_000 + "\nlinks = [[0, 1], [1, 2, 0]]")
+    with pytest.raises(wc.InputError, match=r"entry 2 of links: .*latency"):
+        wc.network(path)
+
+
+def test_bounds_stand_for_a_diameter_that_takes_too_long():
+    net = wc.network("torus:12x12", fail_nodes=5)
+    least, most = reach.diameter(net, work=1000)
+    assert least <= net.diameter <= most
+    assert least < most
 
 
 def test_import_is_light():

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from wormcast.report.cells import cell, title
+from wormcast.topology.names import printable
 
 
 def print_json(document: Any) -> None:
@@ -15,20 +16,28 @@ def print_json(document: Any) -> None:
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
     """Columns of text to the left and of numbers to the right. Nothing is cut or wrapped."""
-    from rich.console import Console
-    from rich.table import Table
-    from rich.text import Text
+    # rich's own tables take a hundred times as long, and a matrix has millions of cells.
+    from rich.cells import cell_len
 
-    rows, table = list(rows), Table(box=None, pad_edge=False, show_header=any(header))
-    for column, name in enumerate(header):
-        numbers = all(isinstance(row[column], int | float | None) for row in rows)
-        table.add_column(Text(name), justify="right" if numbers else "left")
-    for row in rows:
-        table.add_row(*(Text(cell(value)) for value in row))
-    console = Console(width=10_000, highlight=False)
-    with console.capture() as capture:
-        console.print(table)
-    print(*(line.rstrip() for line in capture.get().splitlines()), sep="\n")
+    rows, columns = list(rows), []
+    for place, name in enumerate(header):
+        values = [row[place] for row in rows]
+        numbers = all(isinstance(value, int | float | None) for value in values)
+        texts = [name] * any(header) + [cell(value) for value in values]
+        shown = {text: printable(text) for text in set(texts)}
+        width = max(map(cell_len, shown.values()), default=0)
+        for text, plain in shown.items():
+            gap = " " * (width - cell_len(plain))
+            shown[text] = gap + plain if numbers else plain + gap
+        columns.append(map(shown.__getitem__, texts))
+    for number, cells in enumerate(zip(*columns, strict=True)):
+        line = "  ".join(cells).rstrip()
+        if number == 0 and any(header) and sys.stdout.isatty():
+            from rich.console import Console
+
+            Console(soft_wrap=True).out(line, style="bold", highlight=False)
+        else:
+            print(line)
 
 
 def print_facts(facts: Mapping[str, Any]) -> None:

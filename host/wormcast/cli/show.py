@@ -10,7 +10,10 @@ from wormcast.cli import options
 from wormcast.cli.output import print_facts, print_json, working
 from wormcast.topology.names import first_few, printable
 from wormcast.topology.network import Network
-from wormcast.topology.reach import describe_parts
+from wormcast.topology.reach import describe_parts, diameter
+
+#: The links that the searches for a diameter may cross in all: some seconds' worth.
+_WORK = 2**29
 
 
 def add_arguments(parser: ArgumentParser, argv: Sequence[str]) -> None:
@@ -63,10 +66,8 @@ def _summary(network: Network) -> dict[str, str]:
         "endpoints": str(len(network.endpoints)),
         "links": ", ".join(f"{count} {kind}" for kind, count in kinds.items() if count) or "0",
         "degree": _span(len(network.outgoing[r]) for part in network.parts for r in part),
-        "diameter": f"{network.diameter} hop{'s' * (network.diameter != 1)}",
+        "diameter": _diameter(network),
     }
-    if network.diameter is None:
-        facts["diameter"] = f"none: there are {describe_parts(network)}"
     if any(link.latency > 1 for link in network.links):
         facts["latency"] = f"{_span(link.latency for link in network.links)} cycles"
     if network.stages:
@@ -77,6 +78,13 @@ def _summary(network: Network) -> dict[str, str]:
     if cut := [f"{names[a]}:{names[b]}" for a, b in ends if a not in failed and b not in failed]:
         facts["failed_links"] = ", ".join(first_few(cut))
     return {key: printable(value) for key, value in facts.items()}
+
+
+def _diameter(network: Network) -> str:
+    if (bounds := diameter(network, _WORK)) is None:
+        return f"none: there are {describe_parts(network)}"
+    hint = " (--json searches until it is exact)" * (bounds[0] < bounds[1])
+    return f"{_span(bounds)} hop{'s' * (bounds[1] != 1)}{hint}"
 
 
 def _span(numbers: Iterable[int]) -> str:

@@ -41,7 +41,7 @@ def verilog(
     design = Design.of(network, schedules=list(schedules.values()), **options)
     if router is not None:
         return write_all(folder, {f"{design.name}.v": _router(design, router)})[0]
-    sizes.require_writable(design.hardware)
+    _require_writable(design)
     images: dict[str, str] = {}
     for name, schedule in schedules.items():
         images |= image_files(design.image(schedule), name)
@@ -53,10 +53,15 @@ def component(
 ) -> StreamNoc:
     """The network as an Amaranth component, with the options of `verilog`. It has a `design`."""
     design = Design.of(network, schedules=list(_named(schedules).values()), **options)
-    sizes.require_writable(design.hardware)
+    _require_writable(design)
     noc = StreamNoc(design.hardware.params)
     noc.design = design
     return noc
+
+
+def _require_writable(design: Design) -> None:
+    sizes.require_writable_links(design.network)
+    sizes.require_writable(design.hardware)
 
 
 def _named(schedules: Mapping[str, Schedule] | None) -> Mapping[str, Schedule]:

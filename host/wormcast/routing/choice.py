@@ -15,7 +15,7 @@ from wormcast.routing.relation import Routing
 from wormcast.routing.tables import TableRouting
 from wormcast.routing.tags import destination_tag
 from wormcast.routing.user import from_table
-from wormcast.routing.wiring import Wiring
+from wormcast.routing.wiring import Wiring, columns
 from wormcast.topology.network import Network
 
 #: The routings that correct one dimension at a time, and whether each starts with the last.
@@ -115,10 +115,9 @@ def _by_order(wiring: Wiring, name: str, vcs: int | None) -> TableRouting:
 
 def _wiring(network: Network) -> Wiring:
     """The arrays for a routing by tables, if those are within the limits."""
-    wiring = Wiring(network)
-    entries = wiring.routers * len(wiring.home)
-    channels = max(map(len, network.outgoing)) * (network.options.vcs or 1)
     what = f"{network.name} routes by tables, so its"
+    entries = len(network.nodes) * len(columns(network)[0])
     limits.within(f"{what} routers times destinations", entries, limits.TABLE_ENTRIES, 0)
+    channels = max(map(len, network.outgoing)) * (network.options.vcs or 1)
     limits.within(f"{what} degree times VCs", channels, limits.ROUTER_CHANNELS, 0)
-    return wiring
+    return Wiring(network)

@@ -17,6 +17,14 @@ _SEPARATE_ROUTES = 1024
 _SMALL = 300
 
 
+def columns(network: Network) -> tuple[Array, Array]:
+    """The router of each column of a table, and the column of each endpoint."""
+    homes = np.array(network.endpoints, int)
+    if len(homes) > _SEPARATE_ROUTES and not network.options.table:
+        return np.unique(homes, return_inverse=True)
+    return homes, np.arange(len(homes))
+
+
 class Wiring:
     """Numbers the links router by router. Channel `link * vcs + vc` is one VC of a link."""
 
@@ -32,10 +40,7 @@ class Wiring:
         live = np.array(network.live, int)
         #: The working endpoints of each router.
         self.senders = np.bincount(homes[live], minlength=self.routers)
-        #: The router of each column of a table, and the column of each endpoint.
-        self.home, self.column = homes, np.arange(len(homes))
-        if len(homes) > _SEPARATE_ROUTES and not network.options.table:
-            self.home, self.column = np.unique(homes, return_inverse=True)
+        self.home, self.column = columns(network)
         #: The working endpoints of each column.
         self.receivers = np.bincount(self.column[live], minlength=len(self.home))
 

@@ -56,9 +56,9 @@ def stream_hardware(
 
     `vcs` and `features` are those of `build`. Routes are constants unless `fixed` says otherwise.
     """
-    options, routing = options or StreamOptions(), routing_for(network)
-    sequenced = features.get("sequencer") is not None
+    options, sequenced = options or StreamOptions(), features.get("sequencer") is not None
     _validate(network, options, sequenced)
+    routing = routing_for(network)
     ports = network.options.ports or 1
     ports = max((network.lanes(e, ports) for e in range(len(network.endpoints))), default=1)
     lanes = ports * options.classes
@@ -100,15 +100,20 @@ def stream_hardware(
         fixed=tuple(sorted(fixed)),
         **features,
     )
-    rows = group_rows(plain.config) * (len(network.links) + len(network.endpoints) * lanes)
-    limits.within("the rows of all group tables", rows, limits.GROUP_ROWS, 0)
+    _require_group_rows(network, group_rows(plain.config), lanes)
     return StreamHardware(network, plain.config, plain.ports, trees, circuits)
+
+
+def _require_group_rows(network: Network, each: int, lanes: int) -> None:
+    rows = each * (len(network.links) + len(network.endpoints) * lanes)
+    limits.within("the rows of all group tables", rows, limits.GROUP_ROWS, 0)
 
 
 def _validate(network: Network, options: StreamOptions, sequenced: bool) -> None:
     limits.within("user", options.user, limits.WIDTH, 0)
     limits.within("classes", options.classes, limits.CLASSES)
     limits.within("load_groups", options.load_groups, limits.GROUPS, 0)
+    _require_group_rows(network, options.load_groups or len(network.options.groups), 1)
     if options.packet_buffer:
         limits.within("packet_buffer", options.packet_buffer, limits.FLITS, 2)
     if options.keep and network.options.width % 8:

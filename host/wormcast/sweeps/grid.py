@@ -48,7 +48,7 @@ def cases(
         _axis("traffic", traffic),
         [lengths_of(each) for each in _axis("flits", flits)],
         [number("burst", each, 1, limits.BURST) for each in _axis("burst", burst)],
-        [limits.within("seed", each, 2**63 - 1, least=0) for each in _axis("seed", seed)],
+        [limits.within("seed", each, limits.SEED, least=0) for each in _axis("seed", seed)],
     )
     limits.within("the number of curves", prod(map(len, [*axes.values(), *choices])), limits.CURVES)
     given = () if loads is None else tuple({_load(each) for each in _axis("loads", loads)})

@@ -27,6 +27,7 @@ class Draft:
         self.aliases: dict[str, str] = {}
         self.links: list[tuple[str, str, int]] = []
         self.loops: list[str] = []
+        self._degrees: dict[str, int] = {}
 
     def router(self, name: str, endpoints: Any = None) -> None:
         """Add a router, or set the number of its endpoints."""
@@ -40,8 +41,9 @@ class Draft:
 
     def link(self, source: str, target: str, latency: Any = 1, *, two_way: bool = True) -> None:
         """Add a link, beside any that is there."""
-        self.router(source)
-        self.router(target)
+        if source not in self.routers or target not in self.routers:
+            self.router(source)
+            self.router(target)
         try:
             latency = latency_of(latency)
         except InputError as error:
@@ -49,10 +51,16 @@ class Draft:
         if source == target:
             self.loops.append(source)
             return
-        self.links.append((source, target, latency))
+        self._one_way(source, target, latency)
         if two_way:
-            self.links.append((target, source, latency))
-        limits.within("the number of links", len(self.links), limits.LINKS)
+            self._one_way(target, source, latency)
+
+    def _one_way(self, source: str, target: str, latency: int) -> None:
+        self.links.append((source, target, latency))
+        self._degrees[source] = degree = self._degrees.get(source, 0) + 1
+        if degree > limits.DEGREE or len(self.links) > limits.LINKS:
+            limits.within(f"the number of links from router {source}", degree, limits.DEGREE)
+            limits.within("the number of links", len(self.links), limits.LINKS)
 
     def endpoint(self, name: str, router: str) -> None:
         """Add an endpoint that has a name of its own."""
@@ -157,6 +165,8 @@ def _ordered(names: Iterable[str]) -> list[str]:
 
 def _whole(value: Any) -> Any:
     """`2.0` and `"2"` as 2. Anything else is left for the caller to refuse."""
+    if type(value) is int:
+        return value
     try:
         number = float(re.sub(",0{1,2}$", "", value) if isinstance(value, str) else value)
     except (TypeError, ValueError, OverflowError):

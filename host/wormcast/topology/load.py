@@ -8,8 +8,10 @@ from typing import Any, Literal
 
 from wormcast.errors import InputError
 from wormcast.topology.network import Links, Network, Nodes
+from wormcast_sim.garbage import uncollected
 
 
+@uncollected()
 def network(
     spec: Network | str | PathLike[str] | Any,
     *,

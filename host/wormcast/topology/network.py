@@ -160,7 +160,8 @@ class Network:
     @cached_property
     def diameter(self) -> int | None:
         """The most hops between two working routers, or `None` if some have no path."""
-        return reach.diameter(self)
+        bounds = reach.diameter(self)
+        return bounds[0] if bounds else None
 
     @cached_property
     def parts(self) -> list[list[int]]:

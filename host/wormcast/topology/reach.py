@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from heapq import heappop, heappush
+from math import inf
 from typing import TYPE_CHECKING, Any
 
+from wormcast import limits
 from wormcast.errors import InputError
 from wormcast.topology.names import first_few
 
@@ -36,6 +38,24 @@ def distances(network: Network, router: int, towards: bool, hops: bool) -> list[
     return found
 
 
+def require_few_hops(
+    network: Network, what: str, sources: Sequence[int], targets: Sequence[int], most: int
+) -> None:
+    """Refuse if the paths from each source endpoint to each target have more hops in all."""
+    if len(sources) * len(targets) * len(network.nodes) <= most:
+        return
+    starts, ends = ([network.endpoints[e] for e in side] for side in (sources, targets))
+
+    def hops(end: int) -> int:
+        return sum(map(distances(network, end, True, True).__getitem__, starts))
+
+    # No path is longer than the way through the first target.
+    back = distances(network, ends[0], False, True)
+    longest = hops(ends[0]) * len(ends) + sum(back[end] for end in ends) * len(starts)
+    if longest > most:
+        limits.total_within(f"hops in {what}", map(hops, ends), most)
+
+
 def parts(network: Network) -> list[list[int]]:
     """The sets of working routers that can all reach each other, by their first router."""
     working = sorted(set(range(len(network.nodes))) - set(network.failed_nodes))
@@ -53,16 +73,20 @@ def parts(network: Network) -> list[list[int]]:
     return list(members.values())
 
 
-def diameter(network: Network) -> int | None:
-    """The most hops between two working routers, or `None` if some have no path."""
+def diameter(network: Network, work: float = inf) -> tuple[int, int] | None:
+    """Bounds on the most hops between two working routers, or `None` if some have no path.
+
+    The two are equal, unless that might take searches over more than `work` links in all.
+    """
     if len(network.parts) != 1:
         return None
     if network.regular:
-        return max(max(distances(network, r, False, True)) for r in _outermost(network))
-    return _searched_diameter(network.matrix[network.parts[0]][:, network.parts[0]])
+        most = max(max(distances(network, r, False, True)) for r in _outermost(network))
+        return most, most
+    return _searched_diameter(network.matrix[network.parts[0]][:, network.parts[0]], work)
 
 
-def _searched_diameter(matrix: Any) -> int:
+def _searched_diameter(matrix: Any, work: float) -> tuple[int, int]:
     """Search from a few routers, then from those whose eccentricity may still be the greatest.
 
     The bound is the triangle inequality: ecc(v) <= d(v, w) + ecc(w) for any w.
@@ -77,6 +101,8 @@ def _searched_diameter(matrix: Any) -> int:
         lower = np.maximum.reduce([lower, back, away.max() - away])
         upper = np.minimum(upper, back + away.max())
     longest = int(lower.max())
+    if np.count_nonzero(upper > longest) * matrix.nnz > work:
+        return longest, int(upper.max())
     for router in np.argsort(-upper):
         if upper[router] <= longest:
             break
@@ -85,7 +111,7 @@ def _searched_diameter(matrix: Any) -> int:
         while last != router:
             last, hops = before[last], hops + 1
         longest = max(longest, hops)
-    return longest
+    return longest, longest
 
 
 def _outermost(network: Network) -> list[int]:

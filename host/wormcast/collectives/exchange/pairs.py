@@ -14,6 +14,7 @@ from wormcast.collectives.exchange.moves import Move, Moves
 from wormcast.errors import InputError
 from wormcast.schedule.model import Schedule
 from wormcast.topology.network import Network, Nodes
+from wormcast.topology.reach import require_few_hops
 
 
 class _Moving(Collective):
@@ -49,6 +50,11 @@ class AllToAll(Among, _Moving):
 
     name = "alltoall"
     baseline = "pairwise"
+
+    def algorithms(self, network: Network, effort: int) -> dict[str, Callable[[], Schedule]]:
+        members = self.members(network)
+        require_few_hops(network, "an all-to-all", members, members, limits.EXCHANGE_HOPS)
+        return super().algorithms(network, effort)
 
     def moves(self, network: Network) -> list[Move]:
         members = self.members(network)
@@ -86,6 +92,12 @@ class Gather(_Star):
     """
 
     name = "gather"
+
+    def algorithms(self, network: Network, effort: int) -> dict[str, Callable[[], Schedule]]:
+        root, members = self.ranks(network)
+        require_few_hops(network, "a gather", members, [root], limits.EXCHANGE_HOPS)
+        return super().algorithms(network, effort)
+
     inward = True
 
     def moves(self, network: Network) -> list[Move]:
@@ -147,7 +159,7 @@ class Permute(Reservable, _Moving):
     seed: int = field(default=0, metadata={"help": "chooses the random permutation"})
 
     def on(self, network: Network) -> Self:
-        task = replace(self, seed=limits.within("seed", self.seed, 2**64 - 1, 0))
+        task = replace(self, seed=limits.within("seed", self.seed, limits.SEED, 0))
         to, names = task.destinations(network), network.endpoint_names
         if len(to) != len(names):
             raise InputError(

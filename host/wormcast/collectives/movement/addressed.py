@@ -81,7 +81,7 @@ class _Addressed(Movement):
 
     @property
     def _seed(self) -> int:
-        return limits.within("seed", self.seed, 2**64 - 1, 0)
+        return limits.within("seed", self.seed, limits.SEED, 0)
 
 
 def _require_live(network: Network, nodes: Iterable[int]) -> None:

@@ -28,11 +28,16 @@ if TYPE_CHECKING:
 _STEPS, _HOPS = 4096, 2**18
 
 
+def _require_hops(count: int) -> None:
+    limits.within("the hops of updates in a run (see --steps)", count, limits.HOPS)
+
+
 class Protocol:
     """One of `streams.names`, or the user's own, with the options of a resolved `task`."""
 
     def __init__(self, network: Network, task: Periodic, name: str) -> None:
         self.network, self.task, self.name = network, task, name
+        _require_hops((task.steps or 1) * len(network.links))
         streams = streams_of(network, name, task.periods, task.quadrant)
         if task.bandwidth and task.transform == "alpha":
             streams = bandwidth.alpha(streams, task.bandwidth)
@@ -41,8 +46,7 @@ class Protocol:
         self.longest = max(stream.period for stream in streams)
         rate = sum(1 / period * n for period, n in Counter(s.period for s in streams).items())
         self.steps = task.steps or self._default_steps(rate)
-        in_run = ceil(self.steps * max(rate, len(network.links)))
-        limits.within("the hops of updates in a run (see --steps)", in_run, limits.HOPS)
+        _require_hops(ceil(self.steps * max(rate, len(network.links))))
 
     def _default_steps(self, rate: float) -> int:
         """Twice the longest period, unless that is too long to plan and run at once."""

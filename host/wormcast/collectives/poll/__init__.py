@@ -18,6 +18,7 @@ from wormcast.collectives.poll.station import QUERY, Plan, Station
 from wormcast.errors import CheckError
 from wormcast.schedule.model import Schedule
 from wormcast.topology.network import Network
+from wormcast.topology.reach import require_few_hops
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,10 +35,7 @@ class Poll(Rooted):
         task = super().on(network)
         root, polled = task.members(network)
         network.require_reachable(polled, [root])
-        if len(polled) * len(network.nodes) > limits.HOPS:
-            hops = network.distances(network.endpoints[root], towards=True, hops=True)
-            total = sum(hops[network.endpoints[endpoint]] for endpoint in polled)
-            limits.within("the number of hops in a poll", total, limits.HOPS, 0)
+        require_few_hops(network, "a poll", polled, [root], limits.HOPS)
         return task
 
     def algorithms(self, network: Network, effort: int) -> dict[str, Callable[[], Schedule]]:

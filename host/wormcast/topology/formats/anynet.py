@@ -9,18 +9,23 @@ import warnings
 from pathlib import Path
 
 from wormcast.errors import InputError
-from wormcast.rows import at_line, lines_of, read_text
+from wormcast.rows import at_line, captured, lines_of, read_text
 from wormcast.topology.draft import Draft, latency_of
+from wormcast.topology.formats.census import require_few_links
 from wormcast.topology.network import Network
 
 _KINDS = ("router", "node")
+_ZEROS = re.compile("^0+(?=[0-9]+$)")
+#: A router that is neither the head of its line, nor on the line of a terminal.
+_ENTRY = r"#.*|//.*|\n[ \t]*(?:[Nn].*|\w+)| (router)"
 
 
 def read_anynet(path: Path) -> Network:
-    draft = Draft(path.name)
+    text, draft = read_text(path), Draft(path.name)
+    require_few_links(path, (1 for _ in captured(_ENTRY, f"\n{text}")))
     latencies: dict[tuple[str, str], int] = {}
     slow_terminals = False
-    for number, line in enumerate(lines_of(read_text(path)), 1):
+    for number, line in enumerate(lines_of(text), 1):
         if not (words := re.split("#|//", line)[0].split()):
             continue
         with at_line(path, number):
@@ -57,7 +62,7 @@ def _entries(words: list[str]) -> list[tuple[str, str, int | None]]:
             raise InputError(f"expected 'router' or 'node', not {kind!r}")
         if not words or words[-1].lower() in _KINDS:
             raise InputError(f"{kind!r} needs an id")
-        name = re.sub("^0+(?=[0-9]+$)", "", words.pop())
+        name = _ZEROS.sub("", words.pop())
         timed = words and not words[-1][0].isalpha()
         entries.append((kind.lower(), name, latency_of(words.pop()) if timed else None))
     return entries

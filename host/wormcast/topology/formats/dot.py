@@ -2,16 +2,27 @@
 
 import re
 import warnings
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from wormcast import limits
 from wormcast.errors import InputError
-from wormcast.rows import read_text
+from wormcast.rows import captured, read_text
 from wormcast.topology.draft import Draft
+from wormcast.topology.formats.census import require_few_links, require_few_names
 from wormcast.topology.graphviz import messages
 from wormcast.topology.network import Network
+
+_STRING = r'"[^"\\]*(?:\\[\s\S][^"\\]*)*"?|<[^<>]*(?:<[^<>]*>[^<>]*)*>'
+_COMMENT = r"#.*|//.*|/\*[\s\S]*?(?:\*/|\Z)"
+_ID = rf"(?>{_STRING}|-?[\w.]+)"
+#: An id that is no attribute, port or subgraph. Of keywords, there are few.
+_NAME = rf"{_COMMENT}|--|(?:[=:]|(?i:subgraph))\s*{_ID}|{_ID}(?=\s*=)|({_ID})"
+#: An edge's operator, and the lists in braces on its two sides.
+_RIGHT = r"(?=\s*(?:subgraph[\w\s]*)?\{([^{}]*+)\})?"
+_EDGE = rf"{_COMMENT}|{_STRING}|-([->]){_RIGHT}|\{{([^{{}}]*+)\}}\s*-[->]{_RIGHT}"
 
 
 def read_dot(path: Path) -> Network:
@@ -36,10 +47,14 @@ def read_dot(path: Path) -> Network:
 
 
 def _parse(path: Path) -> Any:
+    text = read_text(path)
+    if text.count("{") > 1 or text.count("--") + text.count("->") > limits.FILE_LINKS:
+        require_few_links(path, _links(text))
+    require_few_names(path, captured(_NAME, text))
     from pygraphviz import AGraph
 
     # The text has been decoded, so its `charset` no longer applies.
-    text, graph = re.sub(r'\bcharset(?="?\s*=)', "Charset", read_text(path)), None
+    text, graph = re.sub(r'charset(?<!\wcharset)(?="?\s*=)', "Charset", text), None
     with messages() as printed, suppress(ValueError):
         graph = AGraph(string=text)
     errors = [line.removeprefix("Error: ") for line in printed if line.startswith("Error: ")]
@@ -48,4 +63,19 @@ def _parse(path: Path) -> Any:
     if printed:
         warnings.warn(f"{path.name}: {printed[0].removeprefix('Warning: ')}", stacklevel=2)
     limits.within("the number of routers", graph.number_of_nodes(), limits.NODES, 0)
+    limits.within("the number of links", graph.number_of_edges(), limits.LINKS, 0)
     return graph
+
+
+def _links(text: str) -> Iterator[int]:
+    """The links of each operator. `{a b} -- {c d}` joins each to each."""
+
+    def nodes(side: str | None) -> int:
+        words = {word.strip('"') for word in captured(_NAME, side)} if side else {"one"}
+        return len(words - {"node", "edge", "graph"})
+
+    for match in re.finditer(_EDGE, text):
+        if match.lastindex == 1:
+            yield 1
+        elif match.lastindex:
+            yield nodes(match[3]) * nodes(match[2] or match[4])

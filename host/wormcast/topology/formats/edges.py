@@ -7,6 +7,7 @@ from itertools import chain, islice
 from pathlib import Path
 from unicodedata import normalize
 
+from wormcast import limits
 from wormcast.errors import InputError
 from wormcast.rows import (
     NO_VALUE,
@@ -19,22 +20,26 @@ from wormcast.rows import (
     iter_table,
     lines_of,
     read_text,
+    require_few_rows,
 )
 from wormcast.topology.draft import Draft
 from wormcast.topology.network import Network
 
 _COLUMNS = {"source": SOURCE, "target": TARGET, "latency": "(link)?(latency|delay|cycles)(cycles)?"}
 
+_MARK = re.compile('["{#%]')
 #: A name in quotation marks, the attributes that NetworkX writes, a comment, or a bare word.
 _WORD = re.compile(r'"(?P<quoted>[^"]*)"|(?P<attributes>\{.*\})|#.*|^%.*|(?P<bare>\S+)')
 
 
 def read_edges(path: Path) -> Network:
-    lines = enumerate(lines_of(read_text(path)), 1)
+    text = read_text(path)
+    lines = enumerate(lines_of(text), 1)
     rows = (Row(number, cells) for number, line in lines if (cells := _words(line)))
     head = list(islice(rows, 200))
     if all(len(row.cells) == 1 or row.cells[0][-1:] in ",;" for row in head):
         return read_csv(path)
+    require_few_rows(f"links in {path}", text, limits.FILE_LINKS)
     first = next(iter_table(path, head, _COLUMNS, 2), None)
     headed = first is None or first.line > head[0].line
 
@@ -48,14 +53,14 @@ def read_edges(path: Path) -> Network:
 
 
 def read_csv(path: Path) -> Network:
-    rows = iter_rows(path)
+    rows = iter_rows(path, ("links", limits.FILE_LINKS))
     head = list(islice(rows, 1))
     head += islice(rows, len(head[0].cells) if head else 0)
     return _matrix(path, head) or _network(path, chain(head, rows))
 
 
 def _words(line: str) -> tuple[str, ...]:
-    if not re.search('["{#%]', line):
+    if not _MARK.search(line):
         return tuple(line.split())
     words = []
     for match in _WORD.finditer(line):

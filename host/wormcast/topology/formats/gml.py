@@ -3,19 +3,21 @@
 import re
 from pathlib import Path
 
-from wormcast import limits
 from wormcast.errors import InputError
-from wormcast.rows import read_text
+from wormcast.rows import captured, read_text
+from wormcast.topology.formats.census import require_few_links, require_few_routers
 from wormcast.topology.graphs import PARSE_ERRORS, from_graph
 from wormcast.topology.network import Network
 
 #: Strings and comments come first, so that nothing inside them matches.
 _TOKEN = re.compile(r'"[^"]*"|#.*|(?P<graph>\bgraph\s*\[)|(?P<key>\bkey\b)')
+_ENTRY = r'"[^"]*"|#.*|%s\s*(\[)[^]"#]*'
 
 
 def read_gml(path: Path) -> Network:
     text = read_text(path)
-    limits.within("the number of routers", len(re.findall(r"node\s*\[", text)), limits.NODES, 0)
+    require_few_routers(path, captured(_ENTRY % "node", text))
+    require_few_links(path, (1 for _ in captured(_ENTRY % "edge", text)))
     text = _TOKEN.sub(_allow_repeats, text)
     import networkx as nx
 

@@ -4,18 +4,22 @@ import warnings
 from pathlib import Path
 from xml.etree import ElementTree
 
-from wormcast import limits
 from wormcast.errors import InputError
-from wormcast.rows import read_bytes
+from wormcast.rows import captured, read_bytes
+from wormcast.topology.formats.census import require_few_links, require_few_routers
 from wormcast.topology.graphs import PARSE_ERRORS, from_graph
 from wormcast.topology.network import Network
 
 _NAMESPACE = "{http://graphml.graphdrawing.org/xmlns}"
+_ELEMENT = rb"(?s)<(?:!--.*?(?:-->|\Z)|(%s)\s)"
 
 
 def read_graphml(path: Path) -> Network:
     data = read_bytes(path).lstrip()
-    limits.within("the number of routers", data.count(b"<node "), limits.NODES, 0)
+    # A node that holds a graph is a router only if an edge names it.
+    nested = max(0, data.count(b"</graph>") - 1)
+    require_few_routers(path, captured(_ELEMENT % b"node", data), others=nested)
+    require_few_links(path, (1 for _ in captured(_ELEMENT % b"edge", data)))
     import networkx as nx
 
     try:

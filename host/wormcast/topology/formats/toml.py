@@ -1,5 +1,6 @@
 """Wormcast's own format: a network with its hardware options, groups and faults."""
 
+import re
 import tomllib
 from bisect import bisect_left
 from collections.abc import Iterator
@@ -10,14 +11,23 @@ from typing import Any
 
 from wormcast import limits
 from wormcast.errors import InputError, unknown
-from wormcast.rows import read_text
+from wormcast.rows import captured, read_text
 from wormcast.topology.draft import Draft, latency_of
+from wormcast.topology.formats.census import require_few_links, require_few_names
 from wormcast.topology.load import is_path, network
 from wormcast.topology.network import Network
 
 _SHAPE = ("nodes", "links", "endpoints", "latency")
 _OPTIONS = ("width", "depth", "vcs", "ports", "routing", "groups")
 _KEYS = ("network", *_SHAPE, *_OPTIONS, "fail_nodes", "fail_links")
+
+_VALUE = r""""[^"\\\n]*(?:\\.[^"\\\n]*)*"?|'[^'\n]*'|-?[0-9]+"""
+#: A comment, or the groups or the faults, which add no node and no link.
+_PASSED = r"""#.*|\n[ \t"']*(?i:groups|fail.nodes|fail.links)["']?\s*=[^=]*(?=\n|\Z)"""
+_NAME = rf"{_PASSED}|({_VALUE})"
+_LINK = rf"{_PASSED}|=\s*\[|\[\s*(?>{_VALUE})\s*,[^][]*+\]()|from\s*=()|{_VALUE}"
+#: In a longer file, it takes too long to find the line of an entry.
+_SEARCHED = 100_000
 
 
 def read_toml(path: Path) -> Network:
@@ -30,6 +40,7 @@ class _File:
     def __init__(self, path: Path, named_by: tuple[Path, ...]) -> None:
         self.path, self.text = path, read_text(path)
         self.chain = (*named_by, path.resolve())
+        _require_few(path, f"\n{self.text}")
         try:
             self.values = _parse(self.text)
         except (ValueError, RecursionError) as error:
@@ -143,7 +154,10 @@ class _File:
         try:
             yield self.values.get(key)
         except ValueError as error:
-            raise InputError(f"{self.path}, line {self.line(key, index)}: {error}") from None
+            where = key if index is None else f"entry {index + 1} of {key}"
+            if len(self.text) <= _SEARCHED:
+                where = f"line {self.line(key, index)}"
+            raise InputError(f"{self.path}, {where}: {error}") from None
 
     def line(self, key: str, index: int | None) -> int:
         """tomllib keeps no positions, so find the shortest start of the file with the value."""
@@ -162,6 +176,12 @@ class _File:
             return True
 
         return bisect_left(range(len(lines)), True, key=present)
+
+
+def _require_few(path: Path, text: str) -> None:
+    if text.count("[") + text.count("from") > limits.FILE_LINKS:
+        require_few_links(path, (1 for match in re.finditer(_LINK, text) if match.lastindex))
+    require_few_names(path, captured(_NAME, text))
 
 
 def _parse(text: str) -> dict[str, Any]:

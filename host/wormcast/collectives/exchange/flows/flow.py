@@ -75,7 +75,8 @@ def checked(network: Network, given: Any, flits: int) -> tuple[Checked, ...]:
 
 def _read(path: str) -> list[tuple[str, Any]]:
     entries = []
-    for line, (source, to, flits, after, name) in rows.read_table(path, _COLUMNS, required=2):
+    found = rows.iter_rows(path, ("flows", limits.DELIVERIES))
+    for line, (source, to, flits, after, name) in rows.iter_table(path, found, _COLUMNS, 2):
         whole = rows.whole_number(flits)
         length: Any = (flits or None) if whole is None else whole
         entries.append((f"{path}, line {line}", Flow(source, to, length, after, name or None)))

@@ -1,0 +1,111 @@
+"""A file past a limit reaches no parser, and the count refuses no file that is at the limit."""
+
+import pytest
+
+import wormcast as wc
+from wormcast import limits
+from wormcast.topology.formats import census
+
+#: The start, a node `n`, a link from `n` to `m`, and the end: each with what could mislead a count.
+FORMS = [
+    (
+        "toml",
+        "groups = [\n[0, 1],\n[1, 2]]\nfail-links = [[0, 1]]\nlinks = [\n",
+        "",
+        "[{n}, \"{m}\", 2], # [{n}00, 'x{m}']\n",
+        "]",
+    ),
+    ("toml", "", "[[nodes]]\nname = 'from = [1, 2] {n}'\n", "", ""),
+    ("toml", "", "", "[[links]]\nfrom = {n}\nto = {m}\n# from = 9{n}9\n", ""),
+    (
+        "dot",
+        "graph g { node [shape=box]\n",
+        'subgraph c{n} {{ "{n}" [label=<<b>x{n} -- y</b>>, a{n}=b{n}] }} /* p{n} -- q */\n',
+        '{n}--{m}:p{n} [label="\\" a{n} -> b"] // r{n} -- s\n',
+        "}",
+    ),
+    ("dot", "digraph {", "", '{{{n} "{n}"}} -> subgraph {{ node [a=b]; {m} }}\n', "}"),
+    (
+        "gml",
+        "graph [\n",
+        'node [ id {n} label "node [ edge [ {n}" ] # node [\n',
+        "edge [ source {n} target {m} ]\n# edge [ ]\n",
+        "]",
+    ),
+    (
+        "graphml",
+        "<graphml><graph>",
+        '<node id="g{n}"><graph><node id="{n}"/></graph></node><!--\n<node id="x"/> -->',
+        '<edge source="{n}" target="{m}"/><!-- <edge source="a"/> -->',
+        "</graph></graphml>",
+    ),
+    ("anynet", "", "  node {n} router {n}\n", " router {n} router {m} # to router 9\n", ""),
+]
+PARSERS = {
+    "toml": "tomllib.loads",
+    "dot": "pygraphviz.AGraph",
+    "gml": "networkx.parse_gml",
+    "graphml": "xml.etree.ElementTree.fromstring",
+    "anynet": "wormcast.topology.formats.anynet._entries",
+}
+COUNT = 30
+
+
+def ring(folder, kind, start, node, link, end):
+    rows = [row.format(n=n, m=(n + 1) % COUNT) for row in (node, link) for n in range(COUNT)]
+    (path := folder / f"ring.{kind}").write_text(start + "".join(rows) + end)
+    return path
+
+
+@pytest.fixture(autouse=True)
+def small_limits(monkeypatch):
+    monkeypatch.setattr(limits, "NODES", COUNT)
+    monkeypatch.setattr(limits, "FILE_LINKS", COUNT)
+    monkeypatch.setattr(census, "_OTHER_WORDS", 3)
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_a_file_at_the_limits_loads(tmp_path, form):
+    assert len(wc.network(ring(tmp_path, *form)).nodes) == COUNT
+
+
+@pytest.mark.parametrize("form", [form for form in FORMS if form[3]])
+def test_one_link_too_many_reaches_no_parser(tmp_path, monkeypatch, form):
+    monkeypatch.setattr(limits, "FILE_LINKS", COUNT - 1)
+    monkeypatch.setattr(PARSERS[form[0]], None)
+    with pytest.raises(wc.InputError, match=r"more links in .* than the limit of 29"):
+        wc.network(ring(tmp_path, *form))
+
+
+@pytest.mark.parametrize("form", [form for form in FORMS if form[0] != "anynet"])
+def test_too_many_routers_reach_no_parser(tmp_path, monkeypatch, form):
+    monkeypatch.setattr(limits, "NODES", COUNT - 4)
+    monkeypatch.setattr(PARSERS[form[0]], None)
+    with pytest.raises(wc.InputError, match=r"more routers in .* than the limit of 26"):
+        wc.network(ring(tmp_path, *form))
+
+
+def test_dot_lists_multiply(tmp_path, monkeypatch):
+    (path := tmp_path / "lists.dot").write_text("graph { {a b c d e} -- {f g h i j} -- {k} }")
+    assert len(wc.network(path).links) == 2 * COUNT
+    path.write_text("graph { {a b c d e} -- {f g h i j} -- {k} -- l }")
+    monkeypatch.setattr(PARSERS["dot"], None)
+    with pytest.raises(wc.InputError, match="more links"):
+        wc.network(path)
+
+
+@pytest.mark.parametrize(("name", "gap"), [("a.csv", ","), ("a.edges", " ")])
+def test_rows_are_counted_before_they_are_read(tmp_path, name, gap):
+    rows = [f"{n}{gap}{(n + 1) % COUNT}\n" + "# note\n\n" * 20 for n in range(COUNT)]
+    (path := tmp_path / name).write_text("".join(rows))
+    assert len(wc.network(path).links) == 2 * COUNT
+    path.write_text(f"0{gap}NaN\n" * 300)
+    with pytest.raises(wc.InputError, match="more links"):
+        wc.network(path)
+
+
+def test_flows_are_counted_before_they_are_read(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "DELIVERIES", COUNT)
+    (path := tmp_path / "flows.csv").write_text("0,1\n0\n" * 300)
+    with pytest.raises(wc.InputError, match="more flows"):
+        wc.plan("line:2", wc.Flows(flows=path))
