@@ -1,7 +1,8 @@
 """What Wormcast needs to know of a board, beyond its Amaranth platform."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 from amaranth import C, Module, Value
 
@@ -9,6 +10,7 @@ from wormcast_hdl.multiplexer import KEPT
 
 #: Lines of Yosys script. The router's multiplexers are small only while they are modules.
 KEEP_MULTIPLEXERS = f"setattr -mod -set keep_hierarchy 1 *{KEPT}*"
+FLATTEN = "setattr -mod -unset keep_hierarchy\nflatten"
 #: Where the clock is slow, ABC should map for area alone.
 FEWEST_LUTS = "scratchpad -set abc9.script +&scorr;&sweep;&dc2" + 2 * ";&st;&dch;&if,-a;&mfs"
 
@@ -30,6 +32,14 @@ class Sizes:
     circuits: bool = False
 
 
+class Site(NamedTuple):
+    """A place for a cell: its name in nextpnr, and where it lies."""
+
+    name: str
+    x: int
+    y: int
+
+
 class Board:
     """A platform with a `uart` and a default clock. LEDs and a button are used if it has them."""
 
@@ -38,6 +48,9 @@ class Board:
     loader: tuple[str, ...] = ()
     #: For large FPGAs: synthesise each kind of tile once, and register the bus at each tile.
     by_kind = False
+    #: A block RAM's type of cell, and the FPGA's rows of them. A full design is placed by these.
+    ram_cell = ""
+    ram_sites: Sequence[Sequence[Site]] = ()
     #: What Yosys does before it synthesises.
     script: tuple[str, ...] = (KEEP_MULTIPLEXERS,)
     #: Further overrides for Amaranth's build templates, such as `synth_opts`.

@@ -6,21 +6,27 @@ from typing import ClassVar
 from amaranth import Instance, Module, Signal, Value
 from amaranth_boards.ulx3s import ULX3S_85F_Platform
 
-from wormcast_boards.board import Board, Sizes
+from wormcast_boards.board import Board, Site, Sizes
 
 _OSCILLATOR_MHZ, _VCO_MHZ = 25, 600
-#: With more lanes, the design spreads over the whole die.
+#: With more lanes, there is room only for narrow words.
 _LARGE = 24
+#: The 85F's block RAMs lie in fours, two columns each: the rows, and each four's first column.
+_RAM_ROWS = (22, 46, 70, 82)
+_RAM_COLUMNS = (*range(4, 59, 9), *range(69, 115, 9))
+
+
+def _ram_row(y: int) -> list[Site]:
+    places = ((first + 2 * k, k) for first in _RAM_COLUMNS for k in range(4))
+    return [Site(f"X{x}/Y{y}/EBR{k}", x, y) for x, k in places]
 
 
 class Ulx3s(Board):
     platform = ULX3S_85F_Platform
     loader = ("--board", "ulx3s")
     by_kind = True
-    overrides: ClassVar = {
-        "synth_opts": "-nowidelut",
-        "nextpnr_opts": "--placer-heap-timingweight 30",
-    }
+    ram_cell, ram_sites = "DP16KD", tuple(map(_ram_row, _RAM_ROWS))
+    overrides: ClassVar = {"synth_opts": "-nowidelut", "nextpnr_opts": "--placer static"}
 
     def sizes(self, lanes: list[int]) -> Sizes:
         sizes = Sizes(words=512, instructions=512)
@@ -30,7 +36,7 @@ class Ulx3s(Board):
         return replace(sizes, counters=True, traffic=small, join=small * (max(lanes) + 1))
 
     def rates(self, lanes: list[int]) -> tuple[float, ...]:
-        return (25, 50, 75) if sum(lanes) > _LARGE else (50, 25, 75)
+        return 50, 25, 75
 
     def clock(self, m: Module, oscillator: Value, mhz: float) -> tuple[Value, Value]:
         clock, locked, divisor = Signal(), Signal(), int(_VCO_MHZ // mhz)

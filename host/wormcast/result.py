@@ -104,4 +104,4 @@ class Result(Timed):
 
 
 class Comparison(list[Result], Timed):
-    """The results of several algorithms for one collective on one network."""
+    """The results of several algorithms for one collective on one network or more."""

@@ -11,7 +11,7 @@ from zipfile import ZIP_DEFLATED, ZipFile
 from amaranth.build import ResourceError
 
 from wormcast import hardware, limits
-from wormcast.boards import tools
+from wormcast.boards import pinning, tools
 from wormcast.boards.catalogue import board_named
 from wormcast.boards.description import ROM, Description
 from wormcast.boards.tools import NAME, Progress
@@ -19,7 +19,7 @@ from wormcast.errors import InputError
 from wormcast.files import replacing
 from wormcast.routing import routing_for
 from wormcast.topology.network import Network
-from wormcast_boards.board import Board, Sizes
+from wormcast_boards.board import FLATTEN, Board, Sizes
 from wormcast_boards.protocol import BAUD
 from wormcast_boards.top import Core, Top
 from wormcast_boards.uart import FASTEST
@@ -113,7 +113,7 @@ def build(
         progress("elaborating")
         plan = _plan(design)
         if steps := tools.commands(plan.files, description.mhz, seed):
-            report |= _implement(plan, steps, folder, description.mhz, progress)
+            report |= _implement(design, plan, steps, folder, progress)
         else:
             plan.extract(folder)
             report["project"] = f"{plan.script}.sh"
@@ -130,19 +130,25 @@ def _plan(design: Design) -> Any:
     platform, overrides = board.platform(), board.overrides
     if "yosys" in platform.required_tools:
         overrides = {"script_after_read": "\n".join(board.script)} | overrides
+    if board.ram_sites:
+        overrides = {"script_after_synth": FLATTEN} | overrides
     return platform.prepare(top, NAME, emit_src=False, **overrides)
 
 
 def _implement(
-    plan: Any, steps: list[list[str]], folder: Path, mhz: float, progress: Progress
+    design: Design, plan: Any, steps: list[list[str]], folder: Path, progress: Progress
 ) -> dict[str, Any]:
-    built = []
+    board, description, built = design.board, design.description, []
 
     def make(scratch: Path) -> Path:
         plan.extract(scratch)
         built.append(scratch)
         try:
-            report = tools.implement(steps, scratch, mhz, progress)
+            tools.synthesise(steps[0], scratch, progress)
+            if board.ram_sites:
+                links = description.hardware.params.connections
+                pinning.pin(scratch / f"{NAME}.json", board.ram_cell, board.ram_sites, links)
+            report = tools.implement(steps[1:], scratch, description.mhz, progress)
         except InputError:
             for log in (*scratch.glob("*.rpt"), *scratch.glob("*.tim")):
                 shutil.copy(log, folder)

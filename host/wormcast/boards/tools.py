@@ -25,8 +25,13 @@ _RESOURCES = {
     "sprams": ("ICESTORM_SPRAM",),
 }
 #: The lines of nextpnr's log that begin a stage.
-_STAGES = re.compile(r"(Pack|Creating initial|Running simulated|Routing)")
-_STAGE_NAMES = {"P": "packing", "C": "placing", "Ru": "refining the placement", "Ro": "routing"}
+_STAGES = {
+    "Pack": "packing",
+    "Creating initial": "placing",
+    "Running Static": "placing",
+    "Running simulated": "refining the placement",
+    "Routing": "routing",
+}
 
 
 def commands(files: dict[str, Any], mhz: float, seed: int) -> list[list[str]] | None:
@@ -63,20 +68,23 @@ def run(command: list[str], folder: Path, tick: Callable[[], None] = lambda: Non
     return "\n".join(read_log(log).splitlines()[-8:]) if process.returncode else None
 
 
+def synthesise(command: list[str], folder: Path, progress: Progress) -> None:
+    progress("synthesising")
+    _require_success(command, run(command, folder))
+
+
 def implement(steps: list[list[str]], folder: Path, mhz: float, progress: Progress) -> Any:
-    """Synthesise, place, route and pack. Gives the resources and the clock rate."""
-    synthesis, placement, packing = steps
+    """Place, route and pack. Gives the resources and the clock rate."""
+    placement, packing = steps
     timing = folder / f"{NAME}.tim"
     timing.touch()
 
     def watch() -> None:
         log = read_log(timing)
         _require_room(log)
-        for stage in _STAGES.findall(log)[-1:]:
-            progress(next(name for key, name in _STAGE_NAMES.items() if stage.startswith(key)))
+        for line in re.findall("|".join(_STAGES), log)[-1:]:
+            progress(_STAGES[line])
 
-    progress("synthesising")
-    _require_success(synthesis, run(synthesis, folder))
     failure = run(placement, folder, watch)
     log = read_log(timing)
     _require_room(log)
