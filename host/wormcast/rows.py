@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import chain, dropwhile, islice
 from operator import itemgetter
@@ -165,6 +165,12 @@ def whole_number(cell: str) -> int | None:
         cell = f"{float(cell):.0f}"
     whole = re.fullmatch(r"\+?([0-9]{1,18})([.,]0{1,2})?", cell)
     return int(whole[1]) if whole else None
+
+
+def node_in(cell: str, names: Container[str]) -> str:
+    """A cell that names a node, without what NumPy and spreadsheets add to a number: `3.0`."""
+    whole = None if cell in names or cell.isdigit() else whole_number(cell)
+    return cell if whole is None else str(whole)
 
 
 def _header(rows: Sequence[Row], patterns: list[str], required: int) -> tuple[int, list[int]]:

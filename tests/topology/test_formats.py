@@ -8,6 +8,7 @@ import pytest
 
 import wormcast as wc
 from wormcast.errors import InputError
+from wormcast.routing import routing_for
 
 
 @pytest.fixture
@@ -277,3 +278,24 @@ def test_a_toml_file_of_the_first_release():
         *[(4, 0, 2), (4, 3, 2), (4, 3, 2)],
     ]
     assert (net.options.width, net.options.groups) == (16, ((0, 3), (0, 1, 2)))
+
+
+@pytest.mark.parametrize("other", ["CAFÉ", "cafe\N{COMBINING ACUTE ACCENT}", "café."])
+def test_names_that_look_alike_stay_apart_with_a_note(load, other):
+    with pytest.warns(UserWarning, match="as two nodes"):
+        assert load("net.csv", f"café,hub\nhub,{other}\n").nodes == ("café", "hub", other)
+
+
+@pytest.mark.parametrize("style", ["{:.1f}", "{:.0E}"])
+def test_flows_and_tables_take_numbers_as_data_frames_save_them(tmp_path, style):
+    def save(name, rows):
+        (tmp_path / name).write_text("".join(",".join(map(style.format, r)) + "\n" for r in rows))
+        return tmp_path / name
+
+    table = save("table.csv", [(at, to, (at + 1) % 3, 0) for at in range(3) for to in range(3)])
+    assert routing_for(wc.network("ring:3", routing=table)).entries[0, 2] == 0
+    flows = save("flows.csv", [(2, 1, 4)])
+    with flows.open("a") as file:
+        file.write('2,"1,0"\n')
+    found = wc.Flows(flows=flows).resolved(wc.network("ring:3")).flows
+    assert [flow[:3] for flow in found] == [(2, (1,), 4), (2, (1, 0), 1)]

@@ -10,7 +10,7 @@ from wormcast.routing.fixed import with_vcs
 from wormcast.routing.relation import EJECT, NOWHERE
 from wormcast.routing.tables import Rows, TableRouting
 from wormcast.routing.wiring import Array, Wiring
-from wormcast.rows import TARGET, Row, arrange
+from wormcast.rows import TARGET, Row, arrange, node_in, whole_number
 
 _COLUMNS = {
     "router": "(router|switch|node|at|here|current|source|src|from)(node|router)?(id|name)?",
@@ -54,7 +54,9 @@ def _read(wiring: Wiring, name: str) -> tuple[Array, Array]:
     failed = {link[:3] for link in network.failed_links}
     rows = [Row(*numbered) for numbered in enumerate(network.options.table, 1)]
     chosen: dict[tuple[int, int | None], tuple[int, int]] = {}
-    for _, (at, to, via, vc, parallel) in arrange(name, rows, _COLUMNS, required=2):
+    names = {*network.nodes, *network.endpoint_names}
+    for _, (*nodes, vc, parallel) in arrange(name, rows, _COLUMNS, required=2):
+        at, to, via = (cell if "," in cell else node_in(cell, names) for cell in nodes)
         try:
             router, target = network.router(at), None if to == "*" else network.endpoint(to)
             if target is not None and network.endpoints[target] == router:
@@ -79,8 +81,8 @@ def _read(wiring: Wiring, name: str) -> tuple[Array, Array]:
 
 
 def _number(what: str, text: str, count: int) -> int:
-    value = int(text) if text.isdecimal() and len(text) < 10 else text
-    return limits.within(f"the {what}", value, count - 1, 0)
+    value = int(text) if text.isdecimal() and len(text) < 10 else whole_number(text)
+    return limits.within(f"the {what}", text if value is None else value, count - 1, 0)
 
 
 def _refuse(wiring: Wiring, name: str, links: Array, source: int, target: int) -> NoReturn:

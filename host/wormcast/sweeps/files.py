@@ -100,15 +100,8 @@ def trace(network: Network, path: str) -> Replay:
 
 
 def _endpoints(network: Network) -> Callable[[str], int]:
-    """Finds a node by its name, or by a number as NumPy and spreadsheets write it: `3.0`."""
     names = set(network.endpoint_names)
-
-    @cache
-    def endpoint(cell: str) -> int:
-        whole = None if cell in names or cell.isdigit() else rows.whole_number(cell)
-        return network.endpoint(cell if whole is None else str(whole))
-
-    return endpoint
+    return cache(lambda cell: network.endpoint(rows.node_in(cell, names)))
 
 
 def _whole(what: str, cell: str) -> int:

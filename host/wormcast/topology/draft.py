@@ -12,6 +12,8 @@ from wormcast.errors import InputError
 from wormcast.topology.names import first_few
 from wormcast.topology.network import Link, Network
 
+_NO_TEXT = re.compile(r"[\0\ud800-\udfff]")
+
 
 class Draft:
     """Collects routers, links and endpoints by name, within the limits."""
@@ -32,7 +34,7 @@ class Draft:
     def router(self, name: str, endpoints: Any = None) -> None:
         """Add a router, or set the number of its endpoints."""
         if name not in self.routers:
-            if not name.strip() or re.search(r"[\0\ud800-\udfff]", name):
+            if not name.strip() or _NO_TEXT.search(name):
                 raise InputError(f"{name!r} cannot be the name of a node")
             limits.within("the number of routers", len(self.routers) + 1, limits.NODES)
             self.routers[name] = self.default_endpoints
@@ -154,7 +156,7 @@ def assemble(
 
 def latency_of(value: Any) -> int:
     """A link's latency, as a file gives it."""
-    return limits.within("latency", _whole(value), limits.LATENCY)
+    return limits.within("latency", value if type(value) is int else _whole(value), limits.LATENCY)
 
 
 def _ordered(names: Iterable[str]) -> list[str]:
@@ -165,8 +167,6 @@ def _ordered(names: Iterable[str]) -> list[str]:
 
 def _whole(value: Any) -> Any:
     """`2.0` and `"2"` as 2. Anything else is left for the caller to refuse."""
-    if type(value) is int:
-        return value
     try:
         number = float(re.sub(",0{1,2}$", "", value) if isinstance(value, str) else value)
     except (TypeError, ValueError, OverflowError):

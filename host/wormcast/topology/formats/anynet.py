@@ -8,6 +8,7 @@ import re
 import warnings
 from pathlib import Path
 
+from wormcast import limits
 from wormcast.errors import InputError
 from wormcast.rows import at_line, captured, lines_of, read_text
 from wormcast.topology.draft import Draft, latency_of
@@ -22,7 +23,8 @@ _ENTRY = r"#.*|//.*|\n[ \t]*(?:[Nn].*|\w+)| (router)"
 
 def read_anynet(path: Path) -> Network:
     text, draft = read_text(path), Draft(path.name)
-    require_few_links(path, (1 for _ in captured(_ENTRY, f"\n{text}")))
+    if text.count(" router") > limits.FILE_LINKS:
+        require_few_links(path, (1 for _ in captured(_ENTRY, f"\n{text}")))
     latencies: dict[tuple[str, str], int] = {}
     slow_terminals = False
     for number, line in enumerate(lines_of(text), 1):

@@ -82,8 +82,18 @@ def _network(path: Path, rows: Iterable[Row]) -> Network:
         if not any(map(is_number, first)) and {*first}.isdisjoint(chain(*others)):
             note = f"read {first[0]} and {first[1]} as nodes; a header says source and target"
             warnings.warn(f"{path.name}: {note}", stacklevel=2)
+    _note_lookalikes(path, draft.routers)
     draft.pair_up()
     return draft.finish()
+
+
+def _note_lookalikes(path: Path, names: Iterable[str]) -> None:
+    """A list declares no nodes, so a name that is typed in another way makes a new one."""
+    seen: dict[str, str] = {}
+    for name in names:
+        if (first := seen.setdefault(normalize("NFKC", name).casefold().rstrip("."), name)) != name:
+            warnings.warn(f"{path.name}: read {first!a} and {name!a} as two nodes", stacklevel=2)
+            return
 
 
 def _name(cell: str) -> str:

@@ -45,7 +45,7 @@ class Checked(NamedTuple):
 def checked(network: Network, given: Any, flits: int) -> tuple[Checked, ...]:
     """The flows of a CSV file, or of a list of `Flow`s, tuples or dictionaries."""
     if isinstance(given, str | PathLike):
-        entries = _read(fspath(given))
+        entries = _read(fspath(given), set(network.endpoint_names))
     elif isinstance(given, Iterable):
         entries = [(f"flow {place}", entry) for place, entry in enumerate(given)]
     else:
@@ -73,10 +73,12 @@ def checked(network: Network, given: Any, flits: int) -> tuple[Checked, ...]:
     return tuple(flows.values())
 
 
-def _read(path: str) -> list[tuple[str, Any]]:
+def _read(path: str, nodes: set[str]) -> list[tuple[str, Any]]:
     entries = []
     found = rows.iter_rows(path, ("flows", limits.DELIVERIES))
     for line, (source, to, flits, after, name) in rows.iter_table(path, found, _COLUMNS, 2):
+        # With a comma, `1,0` is a list.
+        source, to = (cell if "," in cell else rows.node_in(cell, nodes) for cell in (source, to))
         whole = rows.whole_number(flits)
         length: Any = (flits or None) if whole is None else whole
         entries.append((f"{path}, line {line}", Flow(source, to, length, after, name or None)))
