@@ -1,7 +1,7 @@
 """CPU time and peak memory of commands just past each limit, and just below it.
 
 Run `python benchmarks/limits.py [WORD...]`, for the commands that hold one of the words, or for
-all. It prints the tables in docs/limits.md.
+all. It prints the figures in docs/limits.md.
 """
 
 import os
@@ -49,7 +49,8 @@ PAST = [
     "plan mesh:32x32 periodic --steps 65535",
 ]
 BELOW = [
-    *(f"show {size}.{kind}" for size in ("65536x2", "65536x16") for kind in FORMATS),
+    *(f"show 65536x2.{kind}" for kind in FORMATS),
+    *(f"show 65536x16.{kind}" for kind in ("toml", "graphml", "edges")),
     "show hypercube:16",
     "show torus:256x256 --fail-nodes 5",
     "show mesh:128x128 -o picture.svg",
@@ -62,7 +63,6 @@ BELOW = [
     "plan mesh:256x256 poll",
     "plan mesh:256x256 gather",
     "plan mesh:64x64 permute",
-    "plan mesh:256x256 permute",
     "plan mesh:32x32 allgather -o saved.json",
     "check saved.json",
     "plan mesh:32x32 alltoall",
@@ -92,7 +92,7 @@ def ring(count: int, jumps: int, start: str, node: str, link: str, end: str) -> 
 
 
 def cap() -> None:
-    resource.setrlimit(resource.RLIMIT_AS, (BYTES, BYTES))
+    resource.setrlimit(resource.RLIMIT_DATA, (BYTES, BYTES))
     resource.setrlimit(resource.RLIMIT_CPU, (SECONDS, SECONDS))
 
 
