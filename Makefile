@@ -30,7 +30,7 @@ lint: .venv/installed-dev
 boards: .venv/installed-dev
 	$(BIN)/wormcast build mesh:2x2 --board icebreaker -o build/icebreaker
 	$(BIN)/wormcast build mesh:2x2 --board tangnano9k -o build/tangnano9k
-	$(BIN)/wormcast build mesh:2x2 --board ulx3s -o build/ulx3s
+	$(BIN)/wormcast build mesh:4x4 --board ulx3s -o build/ulx3s
 
 simulators:
 	@sh scripts/simulators.sh .tools

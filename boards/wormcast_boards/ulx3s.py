@@ -1,6 +1,5 @@
 """Radiona's ULX3S, with a Lattice ECP5 85F."""
 
-from dataclasses import replace
 from typing import ClassVar
 
 from amaranth import Instance, Module, Signal, Value
@@ -9,8 +8,8 @@ from amaranth_boards.ulx3s import ULX3S_85F_Platform
 from wormcast_boards.board import Board, Site, Sizes
 
 _OSCILLATOR_MHZ, _VCO_MHZ = 25, 600
-#: With more lanes, there is room only for narrow words.
-_LARGE = 24
+#: The most lanes that leave room for counters, and for traffic sources and joins too.
+_COUNTED, _SMALL = 24, 14
 #: The 85F's block RAMs lie in fours, two columns each: the rows, and each four's first column.
 _RAM_ROWS = (22, 46, 70, 82)
 _RAM_COLUMNS = (*range(4, 59, 9), *range(69, 115, 9))
@@ -29,11 +28,9 @@ class Ulx3s(Board):
     overrides: ClassVar = {"synth_opts": "-nowidelut", "nextpnr_opts": "--placer static"}
 
     def sizes(self, lanes: list[int]) -> Sizes:
-        sizes = Sizes(words=512, instructions=512)
-        if sum(lanes) > _LARGE:
-            return replace(sizes, width=16)
-        small = sum(lanes) <= 14
-        return replace(sizes, counters=True, traffic=small, join=small * (max(lanes) + 1))
+        counters, small = sum(lanes) <= _COUNTED, sum(lanes) <= _SMALL
+        join = small * (max(lanes) + 1)
+        return Sizes(words=512, instructions=512, counters=counters, traffic=small, join=join)
 
     def rates(self, lanes: list[int]) -> tuple[float, ...]:
         return 50, 25, 75
