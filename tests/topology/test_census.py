@@ -1,10 +1,13 @@
 """A file past a limit reaches no parser, and the count refuses no file that is at the limit."""
 
+import random
+
 import pytest
+from pygraphviz import AGraph
 
 import wormcast as wc
 from wormcast import limits
-from wormcast.topology.formats import census
+from wormcast.topology.formats import census, dot
 
 #: The start, a node `n`, a link from `n` to `m`, and the end: each with what could mislead a count.
 FORMS = [
@@ -85,13 +88,39 @@ def test_too_many_routers_reach_no_parser(tmp_path, monkeypatch, form):
         wc.network(ring(tmp_path, *form))
 
 
-def test_dot_lists_multiply(tmp_path, monkeypatch):
-    (path := tmp_path / "lists.dot").write_text("graph { {a b c d e} -- {f g h i j} -- {k} }")
+@pytest.mark.parametrize(
+    "lists",
+    [
+        "{a b c d e} -- {f g h i j} -- {k}",
+        "a, b, c, d, e -- f, g, h, i, j -- k",
+        "{{a b} subgraph s {c {d; e}}} -- subgraph {node [x=1, y=2] f, g {h i j}} -- k",
+    ],
+)
+def test_dot_lists_multiply(tmp_path, monkeypatch, lists):
+    (path := tmp_path / "lists.dot").write_text(f"graph {{ {lists} }}")
     assert len(wc.network(path).links) == 2 * COUNT
-    path.write_text("graph { {a b c d e} -- {f g h i j} -- {k} -- l }")
+    path.write_text(f"graph {{ {lists} -- l }}")
     monkeypatch.setattr(PARSERS["dot"], None)
     with pytest.raises(wc.InputError, match="more links"):
         wc.network(path)
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_dot_links_are_counted_as_graphviz_makes_them(seed):
+    rng = random.Random(seed)
+
+    def side(depth):
+        if depth and rng.random() < 0.4:
+            return rng.choice(["", "subgraph "]) + block(depth - 1)
+        return ", ".join(rng.sample(["a", '"b"', "c:p", "1", "-2", "nodes"], rng.randint(1, 3)))
+
+    def block(depth):
+        lines = [" -- ".join(side(depth) for _ in range(rng.randint(1, 3))) for _ in range(2)]
+        ends = [" ", ";", " [x=1, y=z] ", " // a -- b\n", " edge [x=2] ", " x=y "]
+        return "{" + "".join(line + rng.choice(ends) for line in lines) + "}"
+
+    text = f"graph g {block(2)}"
+    assert sum(dot._links(text)) == AGraph(string=text).number_of_edges(), text
 
 
 @pytest.mark.parametrize(("name", "gap"), [("a.csv", ","), ("a.edges", " ")])

@@ -18,11 +18,11 @@ from wormcast.topology.network import Network
 _STRING = r'"[^"\\]*(?:\\[\s\S][^"\\]*)*"?|<[^<>]*(?:<[^<>]*>[^<>]*)*>'
 _COMMENT = r"#.*|//.*|/\*[\s\S]*?(?:\*/|\Z)"
 _ID = rf"(?>{_STRING}|-?[\w.]+)"
-#: An id that is no attribute, port or subgraph. Of keywords, there are few.
-_NAME = rf"{_COMMENT}|--|(?:[=:]|(?i:subgraph))\s*{_ID}|{_ID}(?=\s*=)|({_ID})"
-#: An edge's operator, and the lists in braces on its two sides.
-_RIGHT = r"(?=\s*(?:subgraph[\w\s]*)?\{([^{}]*+)\})?"
-_EDGE = rf"{_COMMENT}|{_STRING}|-([->]){_RIGHT}|\{{([^{{}}]*+)\}}\s*-[->]{_RIGHT}"
+#: All but the ids that are no attribute, port or subgraph. Of keywords, there are few.
+_NO_NAME = rf"{_COMMENT}|(?:[=:]|(?i:subgraph))\s*{_ID}|{_ID}(?=\s*=)"
+_NAME = rf"--|{_NO_NAME}|({_ID})"
+_OPERATOR = rf"{_COMMENT}|{_STRING}|(-[->])"
+_TOKEN = rf"(?i:(?:node|edge|graph|subgraph)(?=\s*[\[{{]))|{_NO_NAME}|(-[->]|[][{{}},;]|{_ID})"
 
 
 def read_dot(path: Path) -> Network:
@@ -48,9 +48,11 @@ def read_dot(path: Path) -> Network:
 
 def _parse(path: Path) -> Any:
     text = read_text(path)
-    if text.count("{") > 1 or text.count("--") + text.count("->") > limits.FILE_LINKS:
-        require_few_links(path, _links(text))
+    if text.count("--") + text.count("->") > limits.FILE_LINKS:
+        require_few_links(path, (1 for _ in captured(_OPERATOR, text)))
     require_few_names(path, captured(_NAME, text))
+    if text.count("{") > 1 or "," in text:
+        require_few_links(path, _links(text))
     from pygraphviz import AGraph
 
     # The text has been decoded, so its `charset` no longer applies.
@@ -68,14 +70,25 @@ def _parse(path: Path) -> Any:
 
 
 def _links(text: str) -> Iterator[int]:
-    """The links of each operator. `{a b} -- {c d}` joins each to each."""
+    """The links of each operator, which joins each node on its left to each on its right.
 
-    def nodes(side: str | None) -> int:
-        words = {word.strip('"') for word in captured(_NAME, side)} if side else {"one"}
-        return len(words - {"node", "edge", "graph"})
-
-    for match in re.finditer(_EDGE, text):
-        if match.lastindex == 1:
-            yield 1
-        elif match.lastindex:
-            yield nodes(match[3]) * nodes(match[2] or match[4])
+    A side is a list, `a, b`, or all that a pair of braces holds.
+    """
+    outer: list[tuple[set[str], int]] = []
+    within: set[str] = set()
+    side: set[str] = set()
+    left, listing = 0, False
+    for token in captured(_TOKEN, text):
+        if token != "," and not listing:
+            yield left * len(side)
+            left, side = len(side) if token in ("--", "->") else 0, set()
+        listing = token in (",", "--", "->")
+        if token == "{":
+            outer.append((within, left))
+            within, left = set(), 0
+        elif token == "}" and outer:
+            side, (within, left) = within, outer.pop()
+            within |= side
+        elif not listing and token not in "[];}":
+            side.add(name := token.strip('"'))
+            within.add(name)
