@@ -7,6 +7,7 @@ from wormcast import planner
 from wormcast.collectives.base import Collective
 from wormcast.errors import InputError
 from wormcast.schedule.model import Schedule
+from wormcast.schedule.timing import timing
 from wormcast.topology.network import Network
 
 
@@ -17,31 +18,49 @@ def schedules_for(
     collective: Collective | str,
     algorithm: str | None,
     effort: int,
+    remedy: str,
 ) -> Iterator[Schedule]:
     """The schedules that `require_fit` accepts, the default first, or just the one named.
 
-    Each that is passed over gives a warning, and it is an error if all are.
+    One that does not fit is planned again more leanly, and then goes after the next if that is
+    faster. Each that is passed over gives a warning. If all are, the error ends with the `remedy`.
     """
     names = [algorithm] if algorithm else planner.algorithms(network, collective, effort=effort)
     refusals: dict[str, InputError] = {}
+    waiting: list[Schedule] = []
     fitted = False
 
-    def note() -> None:
+    def fitting(name: str) -> Schedule | None:
+        task: Collective | str | None = collective
+        while task:
+            schedule = planner.plan(network, task, algorithm=name, effort=effort)
+            try:
+                require_fit(schedule)
+            except InputError as error:
+                refusals.setdefault(name, error)
+                task = schedule.task.leaner(name)
+            else:
+                return schedule
+        return None
+
+    def release() -> Iterator[Schedule]:
         for name, error in refusals.items():
-            warnings.warn(f"{name} does not fit {target}: {error}", stacklevel=3)
+            lean = any(schedule.algorithm == name for schedule in waiting)
+            verdict = "was planned again to" if lean else "does not"
+            warnings.warn(f"{name} {verdict} fit {target}: {error}", stacklevel=4)
         refusals.clear()
+        if len(waiting) > 1:
+            waiting.sort(key=lambda schedule: timing(schedule).cycles)
+        while waiting:
+            yield waiting.pop(0)
 
     for name in names:
-        schedule = planner.plan(network, collective, algorithm=name, effort=effort)
-        try:
-            require_fit(schedule)
-        except InputError as error:
-            refusals[name] = error
-            continue
-        note()
-        fitted = True
-        yield schedule
+        if schedule := fitting(name):
+            fitted = True
+            waiting.append(schedule)
+            if name not in refusals:
+                yield from release()
     if not fitted:
         lines = (f"{name}: {error}" for name, error in refusals.items())
-        raise InputError("\n  ".join([f"no schedule fits {target}", *lines]))
-    note()
+        raise InputError("\n  ".join([f"no schedule fits {target}", *lines]) + f"\n{remedy}")
+    yield from release()

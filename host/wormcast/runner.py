@@ -56,7 +56,7 @@ def run(
     words = schedule.task.sample(network, seed) if data is None else to_words(data, schedule)
     trace = _tracing(schedule, device, trace)
     if vcd and (isinstance(device, Device) or devices.is_board(device)):
-        raise InputError("only a simulator that is given by name can write a waveform")
+        raise InputError("a board, or a device that is already open, cannot write a waveform")
     traffic = None if background is None else Background(network, background, seed)
     if isinstance(device, Device) or devices.is_board(device):
         with devices.connect(device) if isinstance(device, str) else nullcontext(device) as built:
@@ -73,7 +73,7 @@ def run(
 def _tracing(schedule: Schedule, device: str | Device, wanted: bool | Literal["auto"]) -> bool:
     if device != "engine":
         if wanted and wanted != "auto":
-            raise InputError("only the engine, given by name, can record a trace")
+            raise InputError("only the device 'engine' can record a trace")
         return False
     if schedule.task.traced or not wanted:
         return schedule.task.traced

@@ -3,12 +3,13 @@
 import json
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import pytest
 
 import wormcast as wc
 from serial_lines import served
-from wormcast.boards import build
+from wormcast.boards import build, planning
 from wormcast.cli import main
 
 
@@ -53,6 +54,21 @@ def test_the_next_algorithm_is_taken_unless_one_was_named(cli, device):
     assert status == 0 and "ring" in {run["algorithm"] for run in json.loads(out)["runs"]}
 
 
+def test_trees_are_planned_again_in_fewer_parts_to_fit_the_ulx3s():
+    hardware = build.design(wc.network("mesh:4x4"), "ulx3s").description.hardware
+    board = SimpleNamespace(hardware=hardware, routing=hardware.routing)
+    with pytest.warns(UserWarning) as notes:
+        first = next(planning.schedules(board, "mesh:4x4", wc.AllReduce(flits=64)))
+    assert "trees was planned again to fit the board: the schedule needs 26 labels" in str(
+        notes[0].message
+    )
+    assert (first.algorithm, first.task.parts) == ("trees", 32)
+    result = wc.run(first)
+    assert result.data_ok and result.measured_cycles == 80
+    with pytest.raises(wc.InputError, match=r"(?s)words of RAM .* and .* labels .*Lower --flits"):
+        next(planning.schedules(board, "mesh:4x4", wc.AllReduce(flits=600), algorithm="trees"))
+
+
 @pytest.mark.parametrize(
     ("words", "message"),
     [
@@ -62,7 +78,7 @@ def test_the_next_algorithm_is_taken_unless_one_was_named(cli, device):
         ("compare mesh:2x2 poll --vcs 2", "built with --vcs 1, not 2"),
         ("run mesh:2x2 poll --routing yx", "built with --routing dimension-order, not yx"),
         ("run mesh:2x2 multicast --flits 17", "needs 17 words of RAM in a lane"),
-        ("run mesh:2x2 poll --vcd unwritten.vcd", "can write a waveform"),
+        ("run mesh:2x2 poll --vcd unwritten.vcd", "cannot write a waveform"),
     ],
 )
 def test_what_does_not_match_the_board_is_refused(cli, device, words, message):

@@ -59,6 +59,8 @@ class Description(msgspec.Struct, frozen=True, dict=True, array_like=True):
 
     @classmethod
     def load(cls, folder: Path) -> "Description":
+        if folder.is_file():
+            raise InputError(f"{folder} is a file: give the build's folder, {folder.parent}")
         if not (folder / ROM).is_file():
             raise InputError(f"{folder} holds no build: make one with `wormcast build -o {folder}`")
         return cls.from_rom((folder / ROM).read_bytes(), folder)

@@ -15,6 +15,11 @@ from wormcast.schedule.image import require_fit
 from wormcast.schedule.model import Schedule
 from wormcast.topology.network import Network, Options
 
+_REMEDY = (
+    "Lower --flits, or the --steps or --repeats of a loop. Or build again, with more --words,"
+    " --instructions, --labels, --join, --repeats or --counter-bits."
+)
+
 
 def schedules(
     device: Device,
@@ -31,7 +36,7 @@ def schedules(
         require_fit(compile_schedule(schedule, device.routing), device.hardware)
 
     network = as_built(device.hardware, network, hardware_options)
-    return schedules_for("the board", fit, network, collective, algorithm, effort)
+    return schedules_for("the board", fit, network, collective, algorithm, effort, _REMEDY)
 
 
 def as_built(hardware: Hardware, network: Any, given: dict[str, Any]) -> Network:

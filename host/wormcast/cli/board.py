@@ -21,7 +21,7 @@ def main(arguments: Namespace) -> int:
     description = Description.load(arguments.folder)
     with working("starting the board"):
         board = SimulatedBoard(description)
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+    signal.signal(signal.SIGTERM, _end)
     with Terminal() as terminal:
         if arguments.json:
             print_json({"port": terminal.path, "network": description.network.name})
@@ -29,3 +29,9 @@ def main(arguments: Namespace) -> int:
             print(terminal.path)
         sys.stdout.flush()
         terminal.serve(board)
+
+
+def _end(*_: object) -> None:
+    # A second signal must not break into the clean-up.
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    sys.exit(0)

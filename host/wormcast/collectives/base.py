@@ -67,6 +67,10 @@ class Collective(ABC):
         """
         return None
 
+    def leaner(self, algorithm: str) -> Self | None:
+        """The same collective, if other options make the algorithm need less hardware."""
+        return None
+
     def verify(self, schedule: Schedule) -> None:  # noqa: B027
         """Raise `CheckError` if a legal schedule breaks a rule that the data cannot show."""
 

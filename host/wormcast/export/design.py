@@ -81,11 +81,16 @@ class Design:
         return hardware
 
     def require_network(self, network: Network) -> None:
-        """Refuse any other network. Faults and options do not count."""
+        """Refuse any other network, or one with further faults. Options do not count."""
         own = self.network
         if not network.same_as(own):
             other = "another " * (network.name == own.name)
             raise InputError(f"{self.name} is {other}{own.name}, not {network.name}")
+        if not set(network.failed_links) <= set(own.failed_links):
+            raise InputError(
+                f"{self.name} was exported as {own.name}{own.fault_note}, so it cannot plan for"
+                f" {network.name}{network.fault_note}: export it again"
+            )
 
     def plan(
         self, collective: Collective | str, *, algorithm: str | None = None, effort: int = 1
@@ -94,7 +99,8 @@ class Design:
         lanes = self._sequenced.ports
         options = replace(self.network.options, ports=None if lanes == "all" else lanes, groups=())
         network, fits = replace(self.network, options=options), partial(fit, hardware=self.hardware)
-        return next(schedules_for(self.name, fits, network, collective, algorithm, effort))
+        remedy = "Lower --flits, or export again with this collective among the --collectives."
+        return next(schedules_for(self.name, fits, network, collective, algorithm, effort, remedy))
 
     def image(self, schedule: Schedule) -> Image:
         """What loads a schedule, and where each node's words are."""

@@ -62,7 +62,7 @@ def require_fit(compiled: Compiled, hardware: Hardware) -> None:
         raise InputError("the schedule uses circuits, but the hardware has no VC for them")
     lanes = max(((lane + 1, e) for e, lane in compiled.programs), default=(0, 0))
     missing = compiled.programs.keys() - set(hardware.lanes())
-    for what, needed, there in (
+    sizes = (
         ("ports at a node", lanes[0] if missing else 0, min(size.lanes, lanes[0] - bool(missing))),
         ("words of RAM in a lane", compiled.words, size.words),
         ("instructions in a lane", compiled.instructions, size.instructions),
@@ -71,9 +71,11 @@ def require_fit(compiled: Compiled, hardware: Hardware) -> None:
         ("VCs", compiled.vcs - compiled.circuits, config.class_vcs - config.group_vc),
         ("passes through a program", schedule.repeats, size.repeats),
         ("cycles on a counter", compiled.timing.cycles, (1 << config.counter_bits) - 1),
-    ):
-        if needed > there:
-            raise InputError(f"the schedule needs {needed:,} {what}; the hardware has {there:,}")
+    )
+    short = [(f"{needed:,} {what}", f"{has:,}") for what, needed, has in sizes if needed > has]
+    if short:
+        needs, there = (" and ".join(column) for column in zip(*short, strict=True))
+        raise InputError(f"the schedule needs {needs}; the hardware has {there}")
 
 
 def programs(compiled: Compiled, hardware: Hardware) -> Iterator[Write]:

@@ -50,6 +50,8 @@ class Problem:
     pieces: list[Piece]
     op: Op | None
     effort: int = 1
+    #: The most parts of a piece, or 0 for any number.
+    parts: int = 0
     _distances: dict[tuple[int, bool], list[int]] = field(default_factory=dict)
     _paths: dict[tuple[int, int], list[Link]] = field(default_factory=dict)
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import cache, partial, reduce
 from typing import ClassVar, NamedTuple, Self
 
+from wormcast import limits
 from wormcast.collectives.base import Collective, Comparing, Group, Rooted, Words, stacked
 from wormcast.collectives.exchange.members import Among
 from wormcast.collectives.pieces.problem import Piece, Problem
@@ -52,7 +53,9 @@ class _Combining(Collective):
         """Who takes part, and who gets which words."""
 
     def algorithms(self, network: Network, effort: int) -> dict[str, Callable[[], Schedule]]:
-        problem = replace(self.problem(network), effort=effort)
+        problem = replace(
+            self.problem(network), effort=effort, parts=self.options().get("parts", 0)
+        )
         stop = 0 if problem.flits == 1 and problem.ports == "all" else problem.stop
         usable = {name: known for name, known in self.known.items() if known.applies(problem)}
         plans = {name: cache(partial(known.plan, problem)) for name, known in usable.items()}
@@ -72,11 +75,20 @@ class _Combining(Collective):
 @dataclass(frozen=True, kw_only=True)
 class _Reducing(_Combining, Comparing):
     op: str = field(default="sum", metadata={"help": f"{', '.join(OPS)} (default: sum)"})
+    parts: int = field(
+        default=0, metadata={"help": "the most parts of a block in `trees` (default: any number)"}
+    )
 
     def on(self, network: Network) -> Self:
+        limits.within("parts", self.parts, limits.FLITS, 0)
         if not isinstance(self.op, str) or self.op not in OPS:
             raise unknown("op", str(self.op), OPS)
         return super().on(network)
+
+    def leaner(self, algorithm: str) -> Self | None:
+        """Each part has a tree of its own, which takes labels and instructions."""
+        parts = min(self.parts or trees.PARTS, self.flits) // 2
+        return replace(self, parts=parts) if algorithm == "trees" and parts else None
 
     def as_sum(self) -> tuple[Op, Collective]:
         return self.operation(self.op), replace(self, op="sum")

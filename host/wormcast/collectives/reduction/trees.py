@@ -13,7 +13,7 @@ from wormcast.collectives.spanning import shortest_tree
 from wormcast.schedule.model import Schedule
 
 #: For each unit of effort, the most parts of a piece, and the most branches in all their trees.
-_PARTS, _BRANCHES = 256, 16_384
+PARTS, _BRANCHES = 256, 16_384
 #: Twice the parts need programs that are twice as long, so they must gain this share of the time.
 _GAIN = 0.01
 #: Prices are in cycles, so for parts of more flits than this they grow with the length.
@@ -58,8 +58,8 @@ def _styles(problem: Problem) -> Iterator[Style]:
     """From the finest parts to whole pieces, at one price after another, while the effort lasts."""
     # On a dense network, looking at the links is most of the work on a tree.
     size, pieces = max(len(problem.members), len(problem.network.links) // 16), len(problem.pieces)
-    most = min(problem.effort * _PARTS, problem.effort * _BRANCHES // (size * pieces))
-    most = max(1, min(most, problem.flits))
+    most = min(problem.effort * PARTS, problem.effort * _BRANCHES // (size * pieces))
+    most = max(1, min(most, problem.parts or most, problem.flits))
     counts = dict.fromkeys(max(1, most >> shift) for shift in range(0, most.bit_length() + 1, 2))
     left = _BRANCHES * (problem.effort - 0.25)
     for turn in range(3 * problem.effort):
