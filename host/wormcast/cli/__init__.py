@@ -10,7 +10,7 @@ import sys
 import warnings
 from collections.abc import Sequence
 from importlib import import_module
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from wormcast.errors import CheckError, InputError, unknown
 
@@ -26,6 +26,18 @@ COMMANDS = {
     "build": "make a bitstream for an FPGA board",
     "board": "serve a build, simulated, on a pseudo-terminal",
 }
+
+
+class _Single(argparse.Action):
+    """An option with one value. The last counts, but not silently."""
+
+    given = None
+
+    def __call__(self, parser: Any, namespace: Any, value: Any, flag: str | None = None) -> None:
+        if flag and self.given not in (None, value):
+            warnings.warn(f"{flag} takes one value: {value} replaces {self.given}", stacklevel=1)
+        self.given = value
+        setattr(namespace, self.dest, value)
 
 
 class Parser(argparse.ArgumentParser):
@@ -73,6 +85,7 @@ def _dispatch(argv: list[str]) -> int:
         raise unknown("command", name, COMMANDS)
     command = import_module(f"{__name__}.{name}")
     parser = Parser(f"wormcast {name}", description=COMMANDS[name], allow_abbrev=False)
+    parser.register("action", None, _Single)
     parser.add_argument("--json", action="store_true", help="print one JSON document")
     command.add_arguments(parser, rest)
     # Options may stand between several networks, but argparse's way of allowing that drops a `--`.

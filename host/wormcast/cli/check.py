@@ -35,7 +35,7 @@ def main(arguments: Namespace) -> int:
         if saved:
             proof, facts = _schedule(arguments)
         else:
-            proof, facts = prove(options.network_from(arguments, groups=arguments.groups)), {}
+            proof, facts = prove(options.network_from(arguments)), {}
         network = proof.routing.network
         matrices = _matrices(network) if arguments.matrices else {}
         document, groups = _document(proof), _groups(proof)
@@ -116,6 +116,7 @@ def _summary(proof: Proof, document: dict[str, Any]) -> dict[str, Any]:
     network = proof.routing.network
     facts = {
         "network": printable(network.name),
+        **network.faults,
         "routing": printable(proof.routing.name),
         "VCs": proof.routing.vcs,
         "deadlock_free": proof.deadlock_free,

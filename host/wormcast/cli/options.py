@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import warnings
-from argparse import SUPPRESS, ArgumentParser, BooleanOptionalAction, Namespace
+from argparse import SUPPRESS, Action, ArgumentParser, BooleanOptionalAction, Namespace
 from collections.abc import Sequence
 from dataclasses import fields
 from pathlib import Path
@@ -36,6 +36,22 @@ HARDWARE: dict[str, tuple[Any, str, str]] = {
 }
 
 
+#: The options of networks and of collectives whose text is a list.
+_LISTS = ("fail_nodes", "fail_links", "to", "selected", "periods", "collectives")
+
+
+class _Joined(Action):
+    """`--to 1 --to 5` is `--to 1,5`."""
+
+    def __call__(self, parser: Any, namespace: Any, text: Any, flag: str | None = None) -> None:
+        before = getattr(namespace, self.dest, None)
+        setattr(namespace, self.dest, ",".join(filter(None, (before, text))))
+
+
+def action_for(name: str) -> Any:
+    return _Joined if name in _LISTS else None
+
+
 def flag(name: str) -> str:
     return "--" + name.replace("_", "-")
 
@@ -46,7 +62,8 @@ def add_network(parser: ArgumentParser, *, several: bool = False) -> None:
     parser.add_argument("network", metavar="NETWORK", nargs="+" if several else None, help=text)
     group = parser.add_argument_group("hardware")
     for name, (kind, placeholder, text) in HARDWARE.items():
-        group.add_argument(flag(name), type=kind, metavar=placeholder, help=text)
+        how = {"type": kind, "action": action_for(name), "metavar": placeholder}
+        group.add_argument(flag(name), help=text, **how)
 
 
 def hardware_from(arguments: Namespace) -> dict[str, Any]:
@@ -54,8 +71,11 @@ def hardware_from(arguments: Namespace) -> dict[str, Any]:
     return {name: value for name in HARDWARE if (value := getattr(arguments, name)) is not None}
 
 
-def network_from(arguments: Namespace, **more: Any) -> Network:
-    return wormcast.network(arguments.network, **hardware_from(arguments), **more)
+def network_from(arguments: Namespace) -> Network:
+    """Faults and groups add to those of a file."""
+    network = wormcast.network(arguments.network, **hardware_from(arguments))
+    groups = getattr(arguments, "groups", None)
+    return network.with_options(groups=groups and [*network.options.groups, *groups])
 
 
 def add_collective(parser: ArgumentParser, argv: Sequence[str], *, optional: bool = False) -> None:
@@ -75,6 +95,7 @@ def add_collective(parser: ArgumentParser, argv: Sequence[str], *, optional: boo
     for name, option in options.items():
         kind = option.metadata.get("type", int if option.type in (int, "int") else str)
         how: dict[str, Any] = {"type": kind, "metavar": option.metadata.get("metavar")}
+        how["action"] = action_for(name)
         if isinstance(option.default, bool):
             how = {"action": BooleanOptionalAction}
         group.add_argument(flag(name), default=SUPPRESS, help=option.metadata.get("help"), **how)

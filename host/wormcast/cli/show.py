@@ -8,7 +8,7 @@ from typing import Any
 
 from wormcast.cli import options
 from wormcast.cli.output import print_facts, print_json, working
-from wormcast.topology.names import first_few, printable
+from wormcast.topology.names import printable
 from wormcast.topology.network import Network
 from wormcast.topology.reach import describe_parts, diameter
 
@@ -56,13 +56,12 @@ def _document(network: Network) -> dict[str, Any]:
 
 
 def _summary(network: Network) -> dict[str, str]:
-    names = network.nodes
     pairs = {link[:3] for link in network.links}
     one_way = sum((b, a, parallel) not in pairs for a, b, parallel in pairs)
     kinds = {"two-way": (len(pairs) - one_way) // 2, "one-way": one_way}
     facts = {
         "network": network.name,
-        "routers": str(len(names)),
+        "routers": str(len(network.nodes)),
         "endpoints": str(len(network.endpoints)),
         "links": ", ".join(f"{count} {kind}" for kind, count in kinds.items() if count) or "0",
         "degree": _span(len(network.outgoing[r]) for part in network.parts for r in part),
@@ -72,12 +71,7 @@ def _summary(network: Network) -> dict[str, str]:
         facts["latency"] = f"{_span(link.latency for link in network.links)} cycles"
     if network.stages:
         facts["stages"] = ", ".join(map(_span, network.stages))
-    if failed := network.failed_nodes:
-        facts["failed_nodes"] = ", ".join(first_few([names[router] for router in failed]))
-    ends = sorted({tuple(sorted(link[:2])) for link in network.failed_links})
-    if cut := [f"{names[a]}:{names[b]}" for a, b in ends if a not in failed and b not in failed]:
-        facts["failed_links"] = ", ".join(first_few(cut))
-    return {key: printable(value) for key, value in facts.items()}
+    return {key: printable(value) for key, value in facts.items()} | network.faults
 
 
 def _diameter(network: Network) -> str:

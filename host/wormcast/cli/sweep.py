@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import wormcast
 from wormcast import devices
 from wormcast.cli import reports
-from wormcast.cli.options import HARDWARE, flag
+from wormcast.cli.options import HARDWARE, action_for, flag
 from wormcast.cli.output import print_json, print_table, working
 from wormcast.report.cells import cell
 
@@ -35,12 +35,14 @@ _COLUMNS = {
 _BUSIEST = 8
 
 
-def _list_of(kind: Callable[[str], Any]) -> Callable[[str], list[Any]]:
+def _list_of(kind: Callable[[str], Any]) -> dict[str, Any]:
+    """The arguments for an option that takes several values, at once or by being repeated."""
+
     def values(text: str) -> list[Any]:
         return [kind(part.strip()) for part in text.split(",")]
 
     values.__name__ = f"list of {kind.__name__}"
-    return values
+    return {"type": values, "action": "extend"}
 
 
 def _names(text: str) -> list[str]:
@@ -53,21 +55,22 @@ def add_arguments(parser: ArgumentParser, argv: Sequence[str]) -> None:
     parser.epilog = "Several networks, or values such as 2,4, give a curve for each combination."
     parser.add_argument("network", metavar="NETWORK", nargs="+", help="a family or a file")
     add = parser.add_argument_group("hardware").add_argument
-    lists = {"depth": _list_of(int), "vcs": _list_of(int), "routing": _names}
+    names: dict[str, Any] = {"type": _names, "action": "extend"}
+    lists = {"depth": _list_of(int), "vcs": _list_of(int), "routing": names}
     for name, (kind, placeholder, text) in HARDWARE.items():
-        more = ",..." * (name in lists)
-        add(flag(name), type=lists.get(name, kind), metavar=placeholder + more, help=text)
+        how = lists.get(name, {"type": kind, "action": action_for(name)})
+        add(flag(name), **how, metavar=placeholder + ",..." * (name in lists), help=text)
 
     add = parser.add_argument_group("traffic").add_argument
-    add("--traffic", type=_names, action="extend", metavar="NAME,...", help=_TRAFFIC)
-    add("--flits", type=_list_of(str), metavar="N,...", help="in a packet (4), or a mix: 1:3+5:1")
-    add("--burst", type=_list_of(float), metavar="N,...", help="mean packets back to back (1)")
+    add("--traffic", **names, metavar="NAME,...", help=_TRAFFIC)
+    add("--flits", **_list_of(str), metavar="N,...", help="in a packet (4), or a mix: 1:3+5:1")
+    add("--burst", **_list_of(float), metavar="N,...", help="mean packets back to back (1)")
     add("--hotspot-share", type=float, metavar="X", help="of packets that go to hotspots (0.1)")
-    add("--seed", type=_list_of(int), metavar="N,...", help="default: 0")
+    add("--seed", **_list_of(int), metavar="N,...", help="default: 0")
 
     add = parser.add_argument_group("measuring").add_argument
     text = "flits a node a cycle (default: search for saturation)"
-    add("--loads", type=_list_of(float), metavar="X,...", help=text)
+    add("--loads", **_list_of(float), metavar="X,...", help=text)
     add("--cycles", type=int, metavar="N", help="to measure at each load (default: 10000)")
     add("--warmup", type=int, metavar="N", help="cycles before those (default: a fifth as many)")
     add("--links", action="store_true", help="count each link's flits and stalls")
@@ -96,6 +99,9 @@ def main(arguments: Namespace) -> int:
     else:
         from wormcast.report.curves import table
 
+        faulty = (curve.network for curve in result.curves if curve.network.faults)
+        for line in dict.fromkeys(network.name + network.fault_note for network in faulty):
+            print(line)
         print_table(*table(result.curves))
     reports.write_reports(result, arguments)
     return 0
@@ -103,7 +109,8 @@ def main(arguments: Namespace) -> int:
 
 def _print_curve(curve: Curve) -> None:
     shown = {k: v for k, v in curve.settings.items() if v is not None and k != "network"}
-    print(f"{curve.settings['network']}:", ", ".join(f"{k} {cell(v)}" for k, v in shown.items()))
+    network = curve.network.name + curve.network.fault_note
+    print(f"{network}:", ", ".join(f"{k} {cell(v)}" for k, v in shown.items()))
     print("loads in flits a node a cycle, latencies in cycles")
     print_table(
         [*_COLUMNS.values(), ""],

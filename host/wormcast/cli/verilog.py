@@ -40,7 +40,7 @@ def add_arguments(parser: ArgumentParser, argv: Sequence[str]) -> None:
 
 
 def main(arguments: Namespace) -> int:
-    network = options.network_from(arguments, groups=arguments.groups)
+    network = options.network_from(arguments)
     files = {re.sub(r"\W", "_", path.stem, flags=re.ASCII): path for path in arguments.schedule}
     if len(files) < len(arguments.schedule):
         raise InputError("two schedules have the same name, which their images would take")

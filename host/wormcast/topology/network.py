@@ -11,7 +11,7 @@ from wormcast import limits
 from wormcast.errors import InputError, unknown
 from wormcast.rows import read_rows
 from wormcast.topology import reach
-from wormcast.topology.names import Names, Node
+from wormcast.topology.names import Names, Node, first_few, printable
 from wormcast_hdl.grid import Grid
 
 #: Text such as `1,5,9-12`, or the nodes one by one.
@@ -86,6 +86,23 @@ class Network:
     def regular(self) -> bool:
         """Whether it is a member of a family, with no fault."""
         return bool(self.family) and not self.failed_nodes and not self.failed_links
+
+    @property
+    def faults(self) -> dict[str, str]:
+        """The first few `failed_nodes`, and other `failed_links`, by name, if there are any."""
+        names, failed = self.nodes, set(self.failed_nodes)
+        ends = {tuple(sorted(x[:2])) for x in self.failed_links if failed.isdisjoint(x[:2])}
+        lists = {
+            "failed_nodes": [names[router] for router in self.failed_nodes],
+            "failed_links": [f"{names[a]}:{names[b]}" for a, b in sorted(ends)],
+        }
+        return {key: printable(", ".join(first_few(each))) for key, each in lists.items() if each}
+
+    @property
+    def fault_note(self) -> str:
+        """What follows the name in a heading: ` (failed links 0:1, 0:4)`, or nothing."""
+        said = "; ".join(f"{key.replace('_', ' ')} {text}" for key, text in self.faults.items())
+        return said and f" ({said})"
 
     @cached_property
     def stages(self) -> tuple[range, ...]:
