@@ -299,3 +299,38 @@ def test_flows_and_tables_take_numbers_as_data_frames_save_them(tmp_path, style)
         file.write('2,"1,0"\n')
     found = wc.Flows(flows=flows).resolved(wc.network("ring:3")).flows
     assert [flow[:3] for flow in found] == [(2, (1,), 4), (2, (1, 0), 1)]
+
+
+@pytest.mark.parametrize(
+    ("kind", "text", "slip", "meant"),
+    [
+        ("dot", "graph { a -- b [latency=2]; b -- c [latancy=3] }", "latancy", "latency"),
+        ("dot", "graph { { edge [Latency=3]; a -- b } }", "Latency", "latency"),
+        ("dot", "graph { a [endpoint=2]; a -- b }", "endpoint", "endpoints"),
+        ("dot", "digraph { a -> b [Dir=both] }", "Dir", "dir"),
+        ("gml", f"graph [ {GML_NODES} edge [ source 0 target 1 latncy 3 ] ]", "latncy", "latency"),
+        ("gml", 'graph [ node [ id 0 lable "a" ] ]', "lable", "label"),
+        ("gml", f"graph [ directd 1 {GML_NODES} ]", "directd", "directed"),
+        (
+            "graphml",
+            graphml(
+                '<edge source="0" target="1"><data key="d">3</data></edge>',
+                '<key id="d" for="edge" attr.name="latancy" attr.type="int"/>',
+            ),
+            "latancy",
+            "latency",
+        ),
+    ],
+)
+def test_a_misspelt_attribute_gets_a_note(load, kind, text, slip, meant):
+    with pytest.warns(UserWarning, match=rf"attribute '{slip}' \(did you mean '{meant}'\?\)$"):
+        load(f"n.{kind}", text)
+
+
+@pytest.mark.filterwarnings("error::UserWarning")
+def test_other_attributes_get_none(load):
+    names = "label xlabel headlabel taillabel labelloc labelURL labelhref layer len dim id ltail"
+    drawn = ", ".join(f"{name}=1" for name in names.split())
+    load("n.dot", f"graph {{ a [{drawn}]; a -- b [{drawn}] }}")
+    nodes = 'node [ id 0 label "a" label2 "b" Latitude 3 ] node [ id 1 ]'
+    load("n.gml", f'graph [ {nodes} edge [ source 0 target 1 LinkLabel "x" length 2 ] ]')

@@ -5,6 +5,7 @@ import warnings
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
+from difflib import get_close_matches
 from typing import Any
 
 from wormcast import limits
@@ -80,6 +81,17 @@ class Draft:
             self.link(
                 names[link.source], names[link.target], latency or link.latency, two_way=False
             )
+
+    def note_misspelt(self, kind: str, attributes: Iterable[Any], *read: str) -> None:
+        """Warn of attributes that are not `read`, but are nearly one that is."""
+        slips = [
+            f"{name!r} (did you mean {near[0]!r}?)"
+            for name in sorted(set(map(str, attributes)).difference(read))
+            if (near := get_close_matches(name.lower(), read, n=1, cutoff=0.8))
+        ]
+        if slips:
+            shown = ", ".join(first_few(slips))
+            warnings.warn(f"{self.name}: ignored the {kind} attribute {shown}", stacklevel=2)
 
     def pair_up(self) -> None:
         """Give each link that has none a way back, of the same latency."""

@@ -11,6 +11,7 @@ from wormcast.topology.network import Network
 
 #: What NetworkX's readers raise for a malformed file, besides their own error.
 PARSE_ERRORS = (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError)
+_LABELS = ("label", "Label", "name")
 
 
 def from_graph(graph: Any, name: str, *, labelled: bool = False) -> Network:
@@ -19,6 +20,13 @@ def from_graph(graph: Any, name: str, *, labelled: bool = False) -> Network:
     If `labelled`, a node's `label` or `name` is its name, and its id a second name.
     """
     draft = Draft(name)
+    of_nodes = {key for _, data in graph.nodes(data=True) for key in data}
+    of_edges = {key for _, _, data in graph.edges(data=True) for key in data}
+    # What is nearly a label does no harm beside a real one.
+    wanted = _LABELS if labelled and of_nodes.isdisjoint(_LABELS) else ()
+    draft.note_misspelt("node", of_nodes, "endpoints", *wanted)
+    draft.note_misspelt("edge", of_edges, "latency")
+    draft.note_misspelt("graph", graph.graph, "directed")
     labels = (_label(data) if labelled else "" for _, data in graph.nodes(data=True))
     given = (label or name_of(node) for node, label in zip(graph, labels, strict=True))
     names = dict(zip(graph, _distinct(name, given), strict=True))
@@ -31,9 +39,7 @@ def from_graph(graph: Any, name: str, *, labelled: bool = False) -> Network:
 
 
 def _label(data: dict[str, Any]) -> str:
-    words = (
-        str(data[key]).split() for key in ("label", "Label", "name") if data.get(key) is not None
-    )
+    words = (str(data[key]).split() for key in _LABELS if data.get(key) is not None)
     return " ".join(next(words, []))
 
 

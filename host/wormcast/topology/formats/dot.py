@@ -29,6 +29,9 @@ def read_dot(path: Path) -> Network:
     """An arrow is a one-way link, unless it has `dir=both` or `dir=none`."""
     graph = _parse(path)
     draft = Draft(path.name)
+    # Of Graphviz's own attributes, only `xlabel` is near enough to be taken for a slip.
+    draft.note_misspelt("node", set(graph.node_attr) - {"xlabel"}, "endpoints", "label")
+    draft.note_misspelt("edge", graph.edge_attr, "latency", "dir")
     try:
         nodes = graph.nodes()
     except TypeError:
