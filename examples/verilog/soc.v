@@ -4,6 +4,10 @@ module soc;
   always #5 clk = !clk;
   initial @(posedge clk) rst <= 0;
 
+  // The streams and the nodes' AXI4-Lite ports are idle here.
+  `define NOC_SENDERS -1
+  `define NOC_RECEIVERS -1
+  `define NOC_PROCESSORS -1
   `include "noc_instance.vh"
   `include "total.vh"
 
@@ -11,17 +15,15 @@ module soc;
   wire [31:0] awaddr;
   assign {cfg_axil_wstrb, cfg_axil_arvalid, cfg_axil_rready} = {4'hf, 2'b00};
   assign cfg_axil_awaddr = awaddr;
+  assign {cfg_axil_awprot, cfg_axil_arprot, cfg_axil_araddr} = 0;
   loader #("total_load.hex", TOTAL_LOAD_ROWS) loader (
       clk, rst, awaddr, cfg_axil_wdata, cfg_axil_awvalid, cfg_axil_wvalid,
       cfg_axil_awready, cfg_axil_wready, cfg_axil_bvalid, cfg_axil_bresp, cfg_axil_bready, refused);
 
-  // The streams and the nodes' AXI4-Lite ports are idle here.
   wire [3:0] finished;
   `define NODE(n) \
     wire [31:0] addr``n; \
     assign mem``n``_addr = addr``n; \
-    assign {s``n``_axis_tvalid, m``n``_axis_tready} = 0; \
-    assign {s``n``_axil_awvalid, s``n``_axil_wvalid, s``n``_axil_arvalid} = 0; \
     worker #(n) worker``n (clk, rst, start``n, done``n, \
         mem``n``_en, mem``n``_we, addr``n, mem``n``_wdata, mem``n``_rdata, finished[n]);
   `NODE(0)

@@ -21,4 +21,5 @@ def test_amaranth(tmp_path):
 
 
 def test_verilog(tmp_path):
-    assert "every core has the right sums" in output([EXAMPLES / "verilog" / "run.sh"], tmp_path)
+    printed = output([EXAMPLES / "verilog" / "run.sh"], tmp_path)
+    assert "every core has the right sums" in printed and "WARNING" not in printed

@@ -141,6 +141,11 @@ def _nodes(hardware: StreamHardware) -> Iterator[str]:
     groups = groups or ["group, loaded at run time"] * config.groups
     rows += ((number, group, "", "") for number, group in enumerate(groups, config.endpoints))
     yield _table("TDEST|Names|Tile|Seat", rows)
+    yield (
+        "A node's TDEST is also the `<i>` of its ports. Its tile is the number of its router, and"
+        " its seat is its place, from 0, among the nodes of that router. Only registers go by tile"
+        " and seat: to send and receive you need neither."
+    )
 
 
 def _collectives(hardware: StreamHardware) -> Iterator[str]:

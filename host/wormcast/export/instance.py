@@ -1,9 +1,19 @@
 """What puts an export into a user's design: an instance to copy, and a FuseSoC core file."""
 
-from collections.abc import Collection
+import re
+from collections.abc import Collection, Iterator
 
 from wormcast_hdl.noc import flat_ports, noc_signature
 from wormcast_hdl.params import Params
+
+#: A node's inputs, and the macros that list the nodes at which they are in use.
+_USERS = {
+    r"s(\d+)_(?:\w+_)?axis_\w+": ("SENDERS",),
+    r"m(\d+)_\w+": ("RECEIVERS",),
+    r"clk(\d+)": ("SENDERS", "RECEIVERS"),
+    r"(?:start|mem)(\d+)\w*": ("CORES",),
+    r"s(\d+)_axil_\w+": ("PROCESSORS",),
+}
 
 
 def top_ports(params: Params) -> dict[str, tuple[str, int]]:
@@ -28,10 +38,57 @@ def instance(params: Params, name: str) -> str:
 
 
 def template(params: Params, name: str) -> str:
-    return (
-        f"// An instance of {name}, to copy or to include in a module that has clk and rst.\n"
-        "// Drive each input, with 0 if you do not use it.\n" + instance(params, name)
+    """The instance, with tie-offs for the nodes that are not in use, and a check of the rest."""
+    inputs = {port: bits for port, (way, bits) in top_ports(params).items() if way == "input"}
+    del inputs["clk"], inputs["rst"]
+    prefix = name.upper()
+    sequenced = (
+        f"// {prefix}_CORES does the same for start<i> and mem<i>, and {prefix}_PROCESSORS for"
+        " s<i>_axil.\n"
     )
+    checks = "".join(
+        f'  if ({port} === {bits}\'bz) $display("WARNING: %m: nothing drives {port}");\n'
+        for port, bits in inputs.items()
+    )
+    return f"""\
+// An instance of {name}, to copy or to include in a module that has clk and rst.
+// Drive each input, or first list the nodes that you use (-1 for none), as in
+//   `define {prefix}_SENDERS 0, 2
+//   `define {prefix}_RECEIVERS 1
+// Then the other nodes send nothing, and discard what reaches them.
+{sequenced * bool(params.config.sequencer)}{instance(params, name)}
+{"".join(_tie_offs(inputs, prefix))}
+`ifndef SYNTHESIS
+`ifndef VERILATOR
+reg {name}_checked = 0;
+always @(posedge clk) if (!rst && !{name}_checked) begin
+  {name}_checked <= 1;
+{checks}end
+`endif
+`endif
+"""
+
+
+def _tie_offs(inputs: Collection[str], prefix: str) -> Iterator[str]:
+    """For each list that is defined, the inputs of the nodes that it leaves out."""
+    used: dict[str, None] = {}
+    for pattern, lists in _USERS.items():
+        idle: dict[str, list[str]] = {}
+        for port in inputs:
+            if match := re.fullmatch(pattern, port):
+                # A receiver that never accepted would block the links behind it.
+                value = "clk" if port.startswith("clk") else int(port.endswith("_tready"))
+                idle.setdefault(match[1], []).append(f"{port} = {value}")
+        if not idle:
+            continue
+        macros = [f"{prefix}_{each}" for each in lists]
+        used |= dict.fromkeys(macros)
+        listed = ", ".join(f"`{macro}" for macro in macros)
+        yield from (f"`ifdef {macro}\n" for macro in macros)
+        for node, ties in idle.items():
+            yield f"case ({node}) {listed}: ; default: assign {', '.join(ties)}; endcase\n"
+        yield "`endif\n" * len(macros)
+    yield from (f"`ifdef {macro}\n`undef {macro}\n`endif\n" for macro in used)
 
 
 def core_file(name: str, files: Collection[str]) -> str:
