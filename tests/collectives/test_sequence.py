@@ -88,7 +88,7 @@ def test_a_barrier_waits_for_the_results_before_it():
         (wc.Sequence("reduce", "allreduce"), "allreduce cannot follow reduce"),
         (wc.Sequence("gather", "permute"), "the data for node 1 lies at node 0"),
         (wc.Sequence(wc.Flows(flows=[(0, 1)], repeats=2)), "cannot repeat"),
-        (wc.Sequence(), "collectives in a sequence"),
+        (wc.Sequence(), "needs collectives"),
         (wc.Sequence(3), "made of collectives"),
         (wc.Sequence(collectives="reduce,brodcast"), "broadcast"),
     ],

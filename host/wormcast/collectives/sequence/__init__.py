@@ -47,6 +47,8 @@ class Sequence(Collective):
         object.__setattr__(self, "flits", flits)
 
     def on(self, network: Network) -> Self:
+        if not self._each:
+            raise InputError("a sequence needs collectives, such as --collectives reduce,broadcast")
         limits.within("the collectives in a sequence", len(self._each), limits.SEQUENCE)
         each: list[Collective] = []
         for entry in self._each:

@@ -51,7 +51,7 @@ def checked(network: Network, given: Any, flits: int) -> tuple[Checked, ...]:
     else:
         raise InputError(f"flows must be a list or the path of a CSV file, not {given!r}")
     if not entries:
-        raise InputError("there are no flows: give a list of them, or a CSV file")
+        raise InputError("there are no flows: give --flows FILE.csv, or in Python a list")
     limits.within("the number of flows", len(entries), limits.DELIVERIES)
     flows: dict[str, Checked] = {}
     for place, (where, entry) in enumerate(entries):
