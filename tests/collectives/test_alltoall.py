@@ -51,12 +51,35 @@ def test_256_nodes():
     ("spec", "reason"),
     [
         ("mesh:4x4", "64 blocks must cross the cut of 4 links (2>1, 6>5, ...)"),
-        ("torus:5x5", "the mean load on the links: 1,500 steps of travel, at 100 a step"),
+        (
+            "torus:5x5",
+            "the flits must travel for 1,500 steps in all, and the links hold only 100 at a time",
+        ),
         ("crossbar:4", "node 0 receives 3 blocks on 1 port"),
     ],
 )
 def test_the_bound_says_what_sets_it(spec, reason):
     assert wc.plan(spec, wc.AllToAll()).bound_reason == reason
+
+
+def test_the_figures_in_a_reason_add_up_to_the_bound():
+    one_port = wc.plan("mesh:4x4", wc.AllToAll(), algorithm="pairwise")
+    assert one_port.bound_steps == 17
+    assert one_port.bound_reason == (
+        "queues at both ends: the average block waits 7.0 steps for its sender's ports and"
+        " takes 2.7 to arrive, and its receiver then needs 7.0 for later blocks"
+    )
+    long = wc.plan("line:4", wc.AllToAll(flits=3))
+    assert long.bound_steps == 12
+    assert long.bound_reason == "4 blocks (12 flits) must cross the cut of 1 link (2>1)"
+    far = wc.plan("line:6", wc.Gather(to="3-5"))
+    assert far.bound_steps == 5
+    assert far.bound_reason == "the distance from node 5 to node 0"
+    far = wc.plan("line:6", wc.Gather(to="3-5", flits=2))
+    assert far.bound_steps == 8
+    assert (
+        far.bound_reason == "node 0 receives 3 blocks (6 flits) on 1 port, plus 2 steps of travel"
+    )
 
 
 def test_pairwise_exchange_takes_a_step_a_block_on_a_crossbar():

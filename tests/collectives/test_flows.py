@@ -27,7 +27,7 @@ def test_the_last_arrival_is_the_measured_time():
     assert edges["leaves"] >= frame["leaves"] + 8
     assert wc.run(schedule).measured_cycles == edges["arrives"]
     assert schedule.steps == schedule.bound_steps
-    assert schedule.bound_reason == "the chain of waits from flow frame"
+    assert schedule.bound_reason == "flow frame, and the flows that wait for it in turn"
 
 
 @pytest.mark.parametrize("options", [{}, {"period": 100}, {"circuits": True}])

@@ -130,13 +130,13 @@ def test_allreduce_of_256_flits_on_an_8x8_mesh(algorithm, bound, cycles):
 @pytest.mark.parametrize(
     ("spec", "ports", "task", "steps", "reason"),
     [
-        ("line:9", None, wc.Reduce(), 8, "the distance to node 0"),
+        ("line:9", None, wc.Reduce(), 8, "from the farthest member to node 0"),
         ("complete:8", None, wc.AllReduce(), 4, "two at a time"),
         ("ring:8", None, wc.Reduce(flits=21), 14, "node 0 stores 21 flits"),
         ("mesh:4x4", None, wc.ReduceScatter(), 8, "node 0 sends 16 flits"),
-        ("ring:4", 1, wc.AllReduce(flits=40), 70, "280 flits are stored by all 4 ports"),
+        ("ring:4", 1, wc.AllReduce(flits=40), 70, "280 flits of partial and final results"),
         ("tree:2x2", 3, wc.AllReduce(flits=400, to="0,1,2"), 400, "the cut of 1 link"),
-        ("complete:8", 1, wc.Barrier(), 3, "at most 1 a step"),
+        ("complete:8", 1, wc.Barrier(), 3, "at most 2-fold in a step"),
         ("line:1", None, wc.AllReduce(flits=3), 0, "nothing"),
     ],
 )

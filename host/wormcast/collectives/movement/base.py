@@ -10,7 +10,7 @@ from wormcast import limits
 from wormcast.collectives.base import Collective, Words, ports_of, stacked
 from wormcast.collectives.movement.direct import Sender
 from wormcast.collectives.movement.machine import Machine, Register, fits
-from wormcast.collectives.slots.bounds import Bound, Demand, strongest
+from wormcast.collectives.slots.bounds import Bound, Demand, journey, strongest
 from wormcast.schedule.model import Block, Op, Ports, Schedule, Transfer
 from wormcast.topology.network import Network
 
@@ -73,11 +73,12 @@ class Movement(Collective):
         if fullest is None or (terms := len(needs[fullest])) <= 1:
             return self.demand(network).bound(ports)
         reason = f"node {names[fullest]} depends on {terms:,} blocks, combined two at a time"
+        reason += f", plus a block's length of {self.flits:,} flits" * (self.flits > 1)
         targets = np.repeat(list(needs), [len(own) for own in needs.values()])
         sources = np.concatenate(list(needs.values()))
         distance = Demand(network, sources, targets).distance
         far = distance.argmax()
-        between = f"the distance from {names[sources[far]]} to {names[targets[far]]}"
+        between = journey(network, sources[far], targets[far], self.flits)
         return strongest(
             Bound((terms - 1).bit_length() + self.flits - 1, reason),
             Bound(int(distance[far]) + self.flits - 1, between),

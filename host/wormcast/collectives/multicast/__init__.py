@@ -80,8 +80,8 @@ class Multicast(Rooted):
         names = network.endpoint_names
         if model == "wormhole":
             start = f"node {names[root]}'s {counted(network.lanes(root, ports), 'port')}"
-            reason = f"Lemma 5: one unicast a port in each round, from {start}"
-            reason += f" to {counted(len(targets), 'node')}"
+            reason = f"the block must spread from {start} to {counted(len(targets), 'node')},"
+            reason += " and in a round each port that has it reaches only one (Lemma 5)"
             return Bound(least_rounds(network, self, ports), reason)
         routers, more = network.endpoints, self.flits - 1 if model == "streaming" else 0
         distance = network.distances(routers[root])
@@ -89,8 +89,13 @@ class Multicast(Rooted):
         ports = network.options.ports or ports
         ends = {t: max(1, distance[routers[t]]) + more // network.lanes(t, ports) for t in targets}
         last = max(ends, key=ends.__getitem__)
-        lanes, reason = network.lanes(last, ports), f"the distance to node {names[last]}"
-        reason += f", and {self.flits:,} flits on its {counted(lanes, 'port')}" * (more >= lanes)
+        lanes, reason = (
+            network.lanes(last, ports),
+            f"the distance from the root to node {names[last]}",
+        )
+        reason += f", which then stores {self.flits:,} flits on {counted(lanes, 'port')}" * (
+            more >= lanes
+        )
         return Bound(ends[last], reason)
 
     def _schedule(

@@ -127,9 +127,11 @@ class Protocol:
             due[stream.target] += len(self._sent(stream))
         busiest = strongest(
             Bound(0, "nothing to send"),
-            *(receiving(self.network, node, count, ports) for node, count in due.items()),
+            *(receiving(self.network, node, n, ports, "update") for node, n in due.items()),
         )
-        return busiest._replace(steps=busiest.steps * self.task.flits)
+        flits = self.task.flits
+        length = f", at {flits:,} flits an update" * (flits > 1 and busiest.steps > 0)
+        return Bound(busiest.steps * flits, busiest.reason + length)
 
     def schedule(self) -> Schedule:
         """Each hop is a transfer within its step, and a step is as long as the busiest needs."""

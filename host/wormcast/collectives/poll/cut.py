@@ -2,6 +2,7 @@
 
 It is a cut over time, the dual of Ford and Fulkerson's flow: some links, each for a span of steps.
 One step below the bound, more flits can arrive only by way of those than they have room for.
+A plain cut, which parts those responses from the station at all times, is named if it will do.
 """
 
 from bisect import bisect_left
@@ -22,25 +23,34 @@ _NAMED = 8
 
 def explain(station: Station, behind: Sequence[int], steps: int) -> str:
     """Why the responses of the routers `behind` a cut cannot all have arrived in `steps`."""
-    network, flits = station.network, station.task.flits
+    network, flits, routers = station.network, station.task.flits, set(behind)
     relaxed = _Relaxed(station, behind, steps)
-    spans = relaxed.cut()
+    plain = relaxed.plain_cut()
+    spans = plain or relaxed.cut()
+    kind = "is a cut" if plain else "are bottlenecks at different times,"
     room = sum(relaxed.widths[arc] * len(span) for arc, span in spans.items())
+    named = sorted(spans, key=lambda arc: -len(spans[arc]))[:_NAMED]
     together: dict[range, list[str]] = defaultdict(list)
-    for arc in sorted(spans, key=lambda arc: -len(spans[arc]))[:_NAMED]:
+    for arc in sorted(named, key=lambda arc: spans[arc].start):
         if arc == len(network.links):
             together[range(spans[arc].start - 1, spans[arc].stop - 1)].append(station.port_names)
         else:
             source, target = network.links[arc][:2]
             together[spans[arc]].append(f"{network.nodes[source]}>{network.nodes[target]}")
     parts = [
-        f"{', '.join(names)} in step" + (f"s {at[0]}-{at[-1]}" if at[1:] else f" {at[0]}")
+        f"{' or '.join(names)} in step" + (f"s {at[0]}-{at[-1]}" if at[1:] else f" {at[0]}")
         for at, names in together.items()
     ]
-    parts += [f"and {len(spans) - _NAMED:,} more"] * (len(spans) > _NAMED)
+    parts += [counted(len(spans) - _NAMED, "other link")] * (len(spans) > _NAMED)
+    late = [network.endpoint_names[e] for e in station.polled if network.endpoints[e] in routers]
+    whose = (
+        ", ".join(late) if len(late) <= 6 else f"{', '.join(late[:5])} and {len(late) - 5:,} more"
+    )
     what = counted(relaxed.units, "response" if flits == 1 else "flit")
-    where = "; ".join(parts)
-    return f"to end by step {steps}, {what} must cross a cut with room for {room:,}: {where}"
+    return (
+        f"to end by step {steps}, the {what} from {whose}"
+        f" must each cross {', or '.join(parts)}, which {kind} with room for only {room:,}"
+    )
 
 
 class _Relaxed:
@@ -51,6 +61,7 @@ class _Relaxed:
 
     def __init__(self, station: Station, behind: Sequence[int], steps: int) -> None:
         problem, self.links = as_problem(station, station.query), len(station.network.links)
+        self.back, self.sink = station.back, problem.sink
         self.units = station.task.flits * sum(problem.supply[router] for router in behind)
         self.source, self.end = len(problem.release), len(problem.release) + 1
         #: A flit that arrives in a step is at the station in the next.
@@ -62,6 +73,34 @@ class _Relaxed:
             *(Arc(self.source, router, problem.release[router], 0) for router in behind),
         ]
         self.widths = [1] * self.links + [station.lanes] * station.short_of_lanes
+
+    def plain_cut(self) -> dict[int, range]:
+        """The narrowest cut in space, if it is too narrow, and when each of its arcs is of use."""
+        from ortools.graph.python.max_flow import SimpleMaxFlow
+
+        onward: dict[int, list[tuple[int, int]]] = defaultdict(list)
+        for tail, head, transit, _ in self.arcs:
+            # No response comes back from the station.
+            if tail != self.end and (tail != self.sink or head == self.end):
+                onward[tail].append((head, transit))
+        first = _distances(onward, self.source)
+        solver, spans, to_go = SimpleMaxFlow(), {}, [*self.back, -1, 0]
+        for arc, (tail, head, transit, _) in enumerate(self.arcs):
+            if tail in first and to_go[head] >= 0:
+                room = self.units
+                if arc < len(self.widths):
+                    spans[arc] = range(first[tail], self.late - to_go[head] - transit)
+                    room = self.widths[arc] * len(spans[arc])
+                solver.add_arc_with_capacity(tail, head, room)
+        solver.solve(self.source, self.end)
+        if solver.optimal_flow() >= self.units:
+            return {}
+        near = set(solver.get_sink_side_min_cut())
+        return {
+            arc: span
+            for arc, span in spans.items()
+            if span and self.arcs[arc].tail not in near and self.arcs[arc].head in near
+        }
 
     def cut(self) -> dict[int, range]:
         """The times at which each arc is in the cut. It has as few arcs as will do, the longest."""
@@ -93,13 +132,19 @@ class _Relaxed:
                 into[head].append((tail, transit))
             if flow:
                 into[tail].append((head, -transit))
-        since, queue = {self.end: self.late}, deque([self.end])
-        while queue:
-            node = queue.popleft()
-            for before, transit in into[node]:
-                if since[node] - transit > since.get(before, -inf):
-                    since[before] = since[node] - transit
-                    queue.append(before)
+        since = {node: self.late - far for node, far in _distances(into, self.end).items()}
         full = ((arc, self.arcs[arc]) for arc in narrow if not slacks[arc])
         spans = {arc: range(since[x.tail], since[x.head] - x.transit) for arc, x in full}
         return {arc: span for arc, span in spans.items() if span}
+
+
+def _distances(moves: dict[int, list[tuple[int, int]]], start: int) -> dict[int, int]:
+    """The least time to each node by moves of (node, time). Times may be negative."""
+    found, queue = {start: 0}, deque([start])
+    while queue:
+        node = queue.popleft()
+        for there, time in moves[node]:
+            if found[node] + time < found.get(there, inf):
+                found[there] = found[node] + time
+                queue.append(there)
+    return found

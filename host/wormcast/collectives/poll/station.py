@@ -128,8 +128,10 @@ class Station:
         if end == max(earliest):
             farthest = self.network.endpoint_names[self.polled[earliest.index(end)]]
             return Bound(end, f"the distance to node {farthest} and back")
-        responses = counted(count, "response") + f" of {flits:,} flits" * (flits > 1)
-        return Bound(end, f"from step {step} on, {responses} must pass {self.port_names}")
+        responses = counted(len(earliest), "response") + f" of {flits:,} flits" * (flits > 1)
+        responses = f"{count:,} of the " * (count < len(earliest)) + responses
+        late = f"{responses} can arrive no sooner than step {step}"
+        return Bound(end, f"{late}, and must then pass {self.port_names}")
 
     def end(self, plan: Plan) -> int:
         """The step in which the last flit arrives."""

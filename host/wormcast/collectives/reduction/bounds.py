@@ -24,7 +24,7 @@ def farthest_member(problem: Problem) -> Bound:
     """The longest distance between two members."""
     inward = problem.farthest[0]
     name = problem.network.endpoint_names[problem.members[inward.argmax()]]
-    return Bound(int(inward.max()), f"the distance to node {name}")
+    return Bound(int(inward.max()), f"the distance from the farthest member to node {name}")
 
 
 def _waiting(problem: Problem, ports: Ports) -> Iterator[Bound]:
@@ -34,7 +34,9 @@ def _waiting(problem: Problem, ports: Ports) -> Iterator[Bound]:
     lanes, steps = max(network.lanes(e, ports) for e in network.live), 1
     while (lanes + 1) ** steps < count:
         steps += 1
-    yield Bound(steps, f"each node hears of {count - 1:,} others, from at most {lanes} a step")
+    reason = f"each node must hear of {counted(count - 1, 'other')}, and with"
+    reason += f" {counted(lanes, 'port')} the news spreads at most {lanes + 1}-fold in a step"
+    yield Bound(steps, reason)
 
 
 def _reducing(problem: Problem, ports: Ports) -> Iterator[Bound]:
@@ -43,17 +45,18 @@ def _reducing(problem: Problem, ports: Ports) -> Iterator[Bound]:
     # A word that arrives in step s holds at most 2 ** (s - 1) members' words.
     levels = (count - 1).bit_length() + 1
     farthest = dict(zip(members, problem.farthest[0].tolist(), strict=True))
+    combined = f"the words of {count:,} nodes are combined two at a time, a level in each step"
     for target in (target for piece in problem.pieces for target in piece.targets):
-        reason = f"the distance to node {names[target]}"
+        reason = f"the distance from the farthest member to node {names[target]}"
         if farthest[target] < levels:
-            reason = f"{count:,} words are combined two at a time"
+            reason = combined
         if queue := (flits - 1) // (lanes := network.lanes(target, ports)):
             reason += f", and then node {names[target]} stores {flits:,} flits"
             reason += f" on {counted(lanes, 'port')}"
         yield Bound(max(farthest[target], levels) + queue, reason)
 
     if (slowed := _slowed(problem)) > levels:
-        yield Bound(slowed, f"{count:,} words are combined two at a time, across slow paths")
+        yield Bound(slowed, f"{combined}, but not while on a long link or in a switch")
 
     # Each word of a member's data must be read by one of its own sends.
     slowest = min(members, key=lambda member: network.lanes(member, ports))
@@ -64,13 +67,15 @@ def _reducing(problem: Problem, ports: Ports) -> Iterator[Bound]:
     # For each word, one member's is stored as it is, count - 2 partial results, and the result.
     stores = words * (count - 1 + len(problem.pieces[0].targets))
     lanes = sum(network.lanes(e, ports) for e in network.live)
-    yield Bound(-(-stores // lanes), f"{stores:,} flits are stored by all {lanes:,} ports")
+    reason = f"the nodes must store {stores:,} flits of partial and final results"
+    yield Bound(-(-stores // lanes), f"{reason}, on {lanes:,} ports in all")
 
     # Each router with a member sends each word on, unless it is the only one that needs it.
     # For all to hear from all takes 2 (n - 1) one-way calls.
     routers = {network.endpoints[member] for member in members}
     if crossings := words * (len(routers) - 1) * (1 + problem.to_all):
-        reason = f"{crossings:,} flits share {len(network.links):,} links"
+        reason = f"flits must cross a link {counted(crossings, 'time')} in all,"
+        reason += f" and the network has {counted(len(network.links), 'one-way link')}"
         yield Bound(-(-crossings // len(network.links)), reason)
         # A grid's narrowest cut is at a corner, whose lanes have been counted.
         if words > 1 and not network.grid:

@@ -37,7 +37,7 @@ def estimate(problem: Problem, stop: int) -> float:
 def bound(problem: Problem) -> Bound:
     """A member's one lane takes a step for each flit, once the farthest member's first is there."""
     distance, reason = farthest_member(problem)
-    reason += f", and {counted(problem.flits, 'flit')} on its 1 port"
+    reason += f", which then stores {counted(problem.flits, 'flit')} on 1 port"
     return Bound(max(1, distance) + problem.flits - 1, reason)
 
 

@@ -33,10 +33,12 @@ def strongest(*bounds: Bound) -> Bound:
     return max(bounds, key=lambda bound: bound.steps)
 
 
-def receiving(network: Network, endpoint: int, items: int, ports: Ports) -> Bound:
+def receiving(
+    network: Network, endpoint: int, items: int, ports: Ports, noun: str = "block"
+) -> Bound:
     """The steps in which an endpoint's lanes can take in so many items."""
-    lanes = network.lanes(endpoint, ports)
-    return Bound(-(-items // lanes), _at_port(network, endpoint, "receives", items, lanes))
+    lanes, what = network.lanes(endpoint, ports), counted(items, noun)
+    return Bound(-(-items // lanes), _at_port(network, endpoint, "receives", what, lanes))
 
 
 def distances(network: Network, routers: Sequence[int] | Ints, towards: bool = False) -> Ints:
@@ -96,16 +98,16 @@ class Demand:
         """The strongest of the bounds."""
         if not len(self.sources):
             return Bound(0, "nothing to send")
-        names, far = self.network.endpoint_names, int((self.delay + self.flits).argmax())
-        between = f"{names[self.sources[far]]} to {names[self.targets[far]]}"
-        distance = Bound(int(self.delay[far] + self.flits[far]), f"the distance from {between}")
+        far = int((self.delay + self.flits).argmax())
+        reason = journey(self.network, self.sources[far], self.targets[far], self.flits[far])
+        distance = Bound(int(self.delay[far] + self.flits[far]), reason)
         return strongest(distance, *self._ports(ports), *self._load(), *self._cuts())
 
     def _ports(self, ports: Ports) -> Iterator[Bound]:
         """An endpoint's items queue for its lanes."""
         network, first = self.network, self.first
         furthest = np.maximum.reduceat(self.delay, first)
-        waits = 0
+        waits = {"receives": 0, "sends": 0}
         for verb, ends, delay, flits in (
             ("receives", self.targets, self.delay, self.flits),
             ("sends", self.sources[first], furthest, self.flits[first]),
@@ -114,14 +116,19 @@ class Demand:
             for own in np.split(order, np.flatnonzero(np.diff(ends[order])) + 1):
                 end = int(ends[own[0]])
                 lanes = network.lanes(end, ports)
-                waits += int((np.arange(len(own)) // lanes).sum())
-                reason = _at_port(network, end, verb, len(own), lanes)
-                yield Bound(_queue(delay[own], flits[own], lanes), reason)
+                waits[verb] += int((np.arange(len(own)) // lanes).sum())
+                steps = _queue(delay[own], flits[own], lanes)
+                reason = _at_port(network, end, verb, _blocks(flits[own]), lanes)
+                yield Bound(steps, reason + _travel(steps, flits[own], lanes))
         if len(first) == len(self.sources):
             # Each item queues to leave, travels, and has others queue behind it to arrive.
-            total = waits * int(self.flits.min()) + int((self.delay + self.flits).sum())
-            mean = f"{len(first):,} blocks need {total:,} steps between them"
-            yield Bound(-(-total // len(first)), f"the ports at both ends and the distance: {mean}")
+            leaving, behind = (waits[v] * int(self.flits.min()) for v in ("sends", "receives"))
+            parts = leaving, int((self.delay + self.flits).sum()), behind
+            reason = (
+                "queues at both ends: the average block waits {:,.1f} steps for its sender's ports"
+                " and takes {:,.1f} to arrive, and its receiver then needs {:,.1f} for later blocks"
+            ).format(*(part / len(first) for part in parts))
+            yield Bound(-(-sum(parts) // len(first)), reason)
 
     def _load(self) -> Iterator[Bound]:
         """All the links together must carry each item over its distance."""
@@ -129,7 +136,8 @@ class Demand:
             furthest = np.maximum.reduceat(self.distance, self.first)
             load = int((furthest * self.flits[self.first]).sum())
             room = int(self._links[3].sum())
-            reason = f"the mean load on the links: {load:,} steps of travel, at {room:,} a step"
+            reason = f"the flits must travel for {counted(load, 'step')} in all,"
+            reason += f" and the links hold only {room:,} at a time"
             yield Bound(-(-load // room), reason)
 
     def _cuts(self) -> Iterator[Bound]:
@@ -171,8 +179,15 @@ class Demand:
             _queue(before, flits, len(tail)) + after.min(),
             _queue(after, flits, len(tail)) + before.min(),
         )
-        cut = cut_name(network, tail, head)
-        return Bound(int(steps), f"{counted(len(flits), 'block')} must cross {cut}")
+        reason = f"{_blocks(flits)} must cross {cut_name(network, tail, head)}"
+        return Bound(int(steps), reason + _travel(steps, flits, len(tail)))
+
+
+def journey(network: Network, source: int, target: int, flits: int) -> str:
+    """A bound that one block's way between two endpoints sets, in words."""
+    names = network.endpoint_names
+    length = f", plus a block's length of {flits:,} flits" * int(flits > 1)
+    return f"the distance from node {names[source]} to node {names[target]}{length}"
 
 
 def cut_name(network: Network, tail: Ints, head: Ints) -> str:
@@ -206,9 +221,20 @@ def sides(network: Network) -> Flags:
     return np.array(list({row.tobytes(): row for row in sets}.values()))
 
 
-def _at_port(network: Network, endpoint: int, verb: str, items: int, lanes: int) -> str:
+def _at_port(network: Network, endpoint: int, verb: str, what: str, lanes: int) -> str:
     name = network.endpoint_names[endpoint]
-    return f"node {name} {verb} {counted(items, 'block')} on {counted(lanes, 'port')}"
+    return f"node {name} {verb} {what} on {counted(lanes, 'port')}"
+
+
+def _blocks(flits: Ints) -> str:
+    total = int(flits.sum())
+    return counted(len(flits), "block") + f" ({total:,} flits)" * (total > len(flits))
+
+
+def _travel(steps: int, flits: Ints, servers: int) -> str:
+    """The steps of a queue's bound that the queue alone does not account for, in words."""
+    more = int(steps) - _queue(np.zeros_like(flits), flits, servers)
+    return f", plus {counted(more, 'step')} of travel" * (more > 0)
 
 
 def counted(number: int, noun: str) -> str:

@@ -84,7 +84,7 @@ class Listing:
 
     def bound(self) -> Bound:
         first = self.packets[self.to_go.index(max(self.to_go))].item
-        chain = Bound(max(self.to_go), f"the chain of waits from flow {first}")
+        chain = Bound(max(self.to_go), f"flow {first}, and the flows that wait for it in turn")
         return strongest(self.demand.bound(self.ports), chain)
 
     def transfers(self, bound: int, effort: int) -> list[Transfer]:
