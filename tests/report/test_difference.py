@@ -92,4 +92,14 @@ def test_a_schedule_above_its_bound_says_what_sets_the_bound(command, capsys):
     choice = ["--algorithm", "pairwise"] * (command != "compare")
     assert main([command, "line:5", "alltoall", *choice]) == 0
     lines = capsys.readouterr().out.splitlines()
-    assert any("above the bound" in line and "the cut of 1 link (2>1)" in line for line in lines)
+    at = max(at for at, line in enumerate(lines) if line.startswith("what sets the bound of "))
+    assert "the cut of 1 link (2>1)" in lines[at]
+    assert "pairwise: " in lines[at + 1] and "steps above it" in lines[at + 1]
+
+
+def test_a_bound_that_algorithms_share_is_explained_once(capsys):
+    assert main(["compare", "line:4", "poll"]) == 0
+    assert capsys.readouterr().out.splitlines()[-3:-1] == [
+        "what sets the bound of 6 steps: the distance to node 3 and back",
+        "  flow, tree, naive: optimal in the all-port model",
+    ]

@@ -102,6 +102,23 @@ def test_each_network_of_a_comparison_is_drawn(view):
         assert link in scene_of(page).locator(".heat figcaption").inner_text()
 
 
+def test_the_page_leads_with_the_winner_and_says_what_was_compared(view):
+    networks = [wc.network("ring:6", fail_links="0:1"), wc.network("torus:5x2", fail_nodes="7")]
+    results = wc.compare(networks, wc.Multicast(flits=3), trace=True)
+    best = min(results, key=lambda result: result.measured_cycles)
+    assert best is not results[0]
+    page, _ = view(results)
+    label = f"{best.algorithm} on torus:5x2"
+    assert page.locator("#summary > :first-child").inner_text().startswith(f"Fastest: {label}")
+    assert page.locator("tr.best td").all_inner_texts()[:3:2] == ["torus:5x2", best.algorithm]
+    assert page.get_by_role("button", pressed=True).inner_text() == label
+    ring, torus, blocks = page.locator("header p").inner_text().splitlines()
+    assert ring == "ring:6: 6 routers, 10 one-way links, 32-bit flits, balanced routing on 1 VC."
+    assert torus.startswith("torus:5x2: ") and " VC" in torus
+    assert "(failed links 0:1), torus:5x2 (failed nodes 7)" in page.locator("h1").inner_text()
+    assert blocks.startswith("Blocks of 3 flits.")
+
+
 def test_flits_move_as_the_rtl_moved_them_and_not_as_planned(view, tamper):
     tamper((0, 0), 5)
     page, scene = view(wc.run(wc.plan("line:3", "multicast")))

@@ -10,7 +10,9 @@ from typing import TYPE_CHECKING
 import wormcast
 from wormcast.cli import options, reports
 from wormcast.cli.output import print_facts, working
+from wormcast.cli.run import print_bounds
 from wormcast.errors import InputError
+from wormcast.report.runs import runs_of
 
 if TYPE_CHECKING:
     from wormcast.schedule.model import Schedule
@@ -47,10 +49,12 @@ def main(arguments: Namespace) -> int:
     if arguments.json:
         print(schedule.to_json())
         return 0
-    print(f"{schedule.collective} on {schedule.network.name}: {schedule.verdict}")
+    network = schedule.network.name + schedule.network.fault_note
+    print(f"{schedule.collective} on {network}")
     keys = ("algorithm", "model", "ports", "bound_steps", "steps")
     facts = {key: getattr(schedule, key) for key in keys} | {"transfers": len(schedule.transfers)}
     print_facts(facts | schedule.task.facts(schedule) | ({"files": files} if files else {}))
+    print_bounds(runs_of(schedule))
     return 0
 
 

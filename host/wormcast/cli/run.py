@@ -14,7 +14,8 @@ from wormcast import devices
 from wormcast.cli import options, reports
 from wormcast.cli.output import print_facts, print_json, print_table, working
 from wormcast.files import replacing
-from wormcast.report.runs import fastest, heading, labels, runs_of, table
+from wormcast.report.runs import Run, bounds, fastest, heading, labels, runs_of, table
+from wormcast.topology.names import printable
 
 if TYPE_CHECKING:
     from wormcast.devices.base import Device
@@ -75,10 +76,14 @@ def print_results(results: Sequence[Result]) -> None:
     runs = runs_of(list(results))
     print(f"{heading(runs)}, device {results[0].device}")
     print_table(*table(runs))
-    for label, result in zip(labels(runs), results, strict=True):
-        print(f"{label}: {result.schedule.verdict}")
+    print_bounds(runs)
     if best := fastest(runs):
         print(f"fastest: {best}")
+
+
+def print_bounds(runs: Sequence[Run]) -> None:
+    for cause, gaps in bounds(runs):
+        print(f"{printable(cause)}\n  {printable(gaps)}")
 
 
 def status(results: Sequence[Result]) -> int:

@@ -1,6 +1,7 @@
 """The HTML page of a schedule, of results or of a sweep. It holds its own script and style."""
 
 from base64 import b64encode
+from contextlib import suppress
 from functools import cache
 from hashlib import sha256
 from importlib.resources import files
@@ -10,10 +11,23 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from wormcast import limits
+from wormcast.collectives.slots.bounds import counted
+from wormcast.errors import InputError
 from wormcast.files import replacing
 from wormcast.report import curves, scene
 from wormcast.report.cells import cell, title
-from wormcast.report.runs import fastest, heading, labels, runs_of, table
+from wormcast.report.runs import (
+    Run,
+    bounds,
+    by_network,
+    fastest,
+    heading,
+    labels,
+    runs_of,
+    table,
+    winners,
+)
+from wormcast.routing.choice import routing_for
 from wormcast.sweeps.results import Sweep
 from wormcast.topology.names import first_few
 from wormcast.topology.network import Network
@@ -51,26 +65,43 @@ def _content(subject: Any, most_links: int, most_spans: int) -> dict[str, Any]:
     if isinstance(subject, Sweep):
         return _sweep_content(subject, most_links)
     runs = runs_of(subject)
-    result, networks, data = runs[0].result, _Networks(), None
+    result, networks = runs[0].result, _Networks()
+    data: dict[str, Any] | None = None
     places = [networks.place(run.schedule.network) for run in runs]
     if max(map(_links, networks)) <= most_links:
         pairs = zip(runs, places, strict=True)
         scenes = [scene.run_scene(run, place, most_spans) for run, place in pairs]
         data = {"networks": list(map(scene.geometry, networks)), "scenes": scenes}
+        data["first"] = min(winners(runs), default=0)
     return {
         "kind": "runs",
         "title": heading(runs),
-        "network": None if networks[1:] else networks[0],
+        "flits": runs[0].schedule.task.flits,
+        "networks": {name: _described(run) for name, run in by_network(runs).items()},
         "device": result and result.device,
         "table": table(runs),
         "runs": runs,
         "labels": labels(runs),
+        "bounds": bounds(runs),
         "fastest": fastest(runs),
+        "winners": winners(runs),
         "data": data,
         "most_links": most_links,
         "most_spans": most_spans,
         "most_events": limits.TRACED_EVENTS,
     }
+
+
+def _described(run: Run) -> str:
+    """A run's network, in words. A plan has no hardware, and so no VCs."""
+    network = run.schedule.network
+    parts = [counted(len(network.nodes), "router"), counted(len(network.links), "one-way link")]
+    parts.append(f"{network.options.width}-bit flits")
+    # A board may run round faults for which a new network would have no such routing.
+    with suppress(InputError):
+        if run.result and (routing := routing_for(network)):
+            parts.append(f"{routing.name} routing on {counted(routing.vcs, 'VC')}")
+    return ", ".join(parts)
 
 
 def _sweep_content(sweep: Sweep, most_links: int) -> dict[str, Any]:

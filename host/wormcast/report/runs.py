@@ -49,7 +49,8 @@ def _networks(runs: Sequence[Run]) -> list[str]:
 
 
 def heading(runs: Sequence[Run]) -> str:
-    names = first_few(list(dict.fromkeys(_networks(runs))))
+    each = by_network(runs).items()
+    names = first_few([name + run.schedule.network.fault_note for name, run in each])
     return f"{runs[0].schedule.collective} on {', '.join(names)}"
 
 
@@ -61,15 +62,46 @@ def labels(runs: Sequence[Run]) -> list[str]:
     return [run.schedule.algorithm + f" on {name}" * several for run, name in pairs]
 
 
+def winners(runs: Sequence[Run]) -> list[int]:
+    """The positions of those of several runs that gave the right data in the fewest cycles."""
+    cycles = {at: r.measured_cycles for at, (_, r) in enumerate(runs) if r and r.data_ok}
+    least = min(cycles.values(), default=0)
+    return [at for at in cycles if cycles[at] == least and len(cycles) > 1]
+
+
 def fastest(runs: Sequence[Run]) -> str | None:
-    """Which of several runs gave the right data in the fewest cycles, in words."""
-    pairs = zip(labels(runs), runs, strict=True)
-    cycles = {label: r.measured_cycles for label, (_, r) in pairs if r and r.data_ok}
-    if len(cycles) < 2:
+    """The winners, in words."""
+    names, best = labels(runs), winners(runs)
+    if not best or not (result := runs[best[0]].result):
         return None
-    least = min(cycles.values())
-    names = first_few([label for label in cycles if cycles[label] == least])
-    return f"{', '.join(names)}, in {least:,} cycles"
+    return (
+        f"{', '.join(first_few([names[at] for at in best]))}, in {result.measured_cycles:,} cycles"
+    )
+
+
+def bounds(runs: Sequence[Run]) -> list[tuple[str, str]]:
+    """For each different bound, what sets it, and how the schedules that have it stand to it."""
+    names = _networks(runs)
+    sharing: dict[tuple[str, str], dict[str, list[str]]] = {}
+    for name, (s, _) in zip(names, runs, strict=True):
+        where = f" on {name}" * (len(set(names)) > 1)
+        cause = f"what sets the bound of {_steps(s.bound_steps)}{where}: {s.bound_reason}"
+        above = s.steps - s.bound_steps
+        gap = f"{_steps(above)} above it" if above else f"optimal in the {s.model} model"
+        sharing.setdefault((cause, s.model), {}).setdefault(gap, []).append(s.algorithm)
+    return [
+        (cause, "; ".join(f"{', '.join(who)}: {gap}" for gap, who in gaps.items()))
+        for (cause, _), gaps in sharing.items()
+    ]
+
+
+def _steps(count: int) -> str:
+    return f"{count:,} step{'s' * (count != 1)}"
+
+
+def by_network(runs: Sequence[Run]) -> dict[str, Run]:
+    """A run on each network, by the network's name."""
+    return dict(zip(_networks(runs), runs, strict=True))
 
 
 def table(runs: Sequence[Run]) -> tuple[list[str], list[list[Any]]]:

@@ -1,5 +1,5 @@
 // Puts the views together. A scene is unpacked when it is first shown.
-const { networks, scenes } = JSON.parse(document.getElementById("data").textContent);
+const { networks, scenes, first = 0 } = JSON.parse(document.getElementById("data").textContent);
 const sections = [...document.querySelectorAll(".scene")];
 const tabs = [...document.querySelectorAll("nav button")];
 // The address may name a cycle, as in `report.html#cycle=12`.
@@ -70,4 +70,4 @@ async function open(chosen) {
 }
 
 tabs.forEach((tab, index) => tab.addEventListener("click", () => open(index)));
-open(0);
+open(first);
