@@ -146,7 +146,7 @@ class Schedule(Timed):
         """How the steps stand to their bound, and what sets it."""
         above = self.steps - self.bound_steps
         distance = f"{above} step{'s' * (above != 1)} above the bound" if above else "optimal"
-        return f"{distance} in the {self.model} model ({self.bound_reason})"
+        return f"{distance} in the {self.model} model. The bound is set by: {self.bound_reason}"
 
     def arrivals(self, transfer: Transfer) -> list[int]:
         """The step in which each target receives the end of a transfer."""
