@@ -1,5 +1,7 @@
 # Everything runs from .venv, which the first target that needs it creates.
 PYTHON ?= python3
+# Found before PATH changes, since the simulators bring a Python of their own.
+INTERPRETER := $(shell command -v $(PYTHON) || echo $(PYTHON))
 BIN := .venv/bin
 export PATH := $(CURDIR)/.tools/bin:$(PATH)
 
@@ -36,7 +38,7 @@ simulators:
 	@sh scripts/simulators.sh .tools
 
 $(BIN)/python:
-	$(PYTHON) -m venv .venv
+	$(INTERPRETER) -m venv .venv
 
 .venv/installed: pyproject.toml | $(BIN)/python
 	$(BIN)/pip install --quiet --editable .
