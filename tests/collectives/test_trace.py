@@ -49,5 +49,5 @@ def test_the_inputs_of_a_join_are_negative_lanes():
 def test_a_trace_is_off_by_default_and_needs_the_engine():
     schedule = wc.plan("line:2", "poll")
     assert wc.run(schedule).trace is None
-    with pytest.raises(wc.InputError, match="only the device .engine."):
+    with pytest.raises(wc.InputError, match="only the device 'engine'"):
         wc.run(schedule, device="icarus", trace=True)
