@@ -13,7 +13,8 @@ from typing import AnyStr, NamedTuple
 from wormcast import limits
 from wormcast.errors import InputError
 
-#: Patterns for the usual headings of two columns.
+#: Patterns for the usual headings of columns.
+FLITS = "(flits?|length|len|size)(inflits|flits)?"
 SOURCE = "(source|src|from|sender|origin|start)(node|router)?(id|name)?"
 TARGET = "(target|destination|dest|dst|to|receiver|end)(node|router)?(id|name)?"
 #: What a spreadsheet or a data frame leaves where it has no value.
@@ -171,6 +172,11 @@ def node_in(cell: str, names: Container[str]) -> str:
     """A cell that names a node, without what NumPy and spreadsheets add to a number: `3.0`."""
     whole = None if cell in names or cell.isdigit() else whole_number(cell)
     return cell if whole is None else str(whole)
+
+
+def nodes_in(cells: Iterable[str], names: Container[str]) -> list[str]:
+    """The same for cells that may be lists: with a comma, `1,0` is one."""
+    return [cell if "," in cell else node_in(cell, names) for cell in cells]
 
 
 def _header(rows: Sequence[Row], patterns: list[str], required: int) -> tuple[int, list[int]]:

@@ -35,7 +35,9 @@ def pin(
             if cell["type"] == cell_type and (found := _IN_LANE.search(name)):
                 lanes[int(found[1]), int(found[2])].append(cell)
     rams = {lane: len(cells) for lane, cells in sorted(lanes.items())}
-    for lane, run in sites(rams, rows, links).items():
+    if not (runs := sites(rams, rows, links)):
+        return
+    for lane, run in runs.items():
         for cell, site in zip(lanes[lane], run, strict=False):
             cell["attributes"]["BEL"] = site.name
     netlist.write_text(json.dumps(design))

@@ -43,8 +43,7 @@ def as_built(hardware: Hardware, network: Any, given: dict[str, Any]) -> Network
     """The network that was asked for, with the hardware's faults and options, if they agree."""
     built, config, asked = hardware.network, hardware.config, topology.network(network, **given)
     if not asked.same_as(built):
-        other = "another " * (asked.name == built.name)
-        raise InputError(f"the board carries {other}{built.name}, not {asked.name}")
+        raise InputError(f"the board carries {built.as_against(asked)}")
     for name in ("width", "depth", "vcs"):
         value, there = getattr(asked.options, name), getattr(config, name)
         if value != there and (given.get(name) is not None or value != getattr(Options, name)):

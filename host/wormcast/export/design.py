@@ -84,8 +84,7 @@ class Design:
         """Refuse any other network, or one with further faults. Options do not count."""
         own = self.network
         if not network.same_as(own):
-            other = "another " * (network.name == own.name)
-            raise InputError(f"{self.name} is {other}{own.name}, not {network.name}")
+            raise InputError(f"{self.name} is {own.as_against(network)}")
         if not set(network.failed_links) <= set(own.failed_links):
             raise InputError(
                 f"{self.name} was exported as {own.name}{own.fault_note}, so it cannot plan for"

@@ -106,7 +106,5 @@ def _compile(schedule: Schedule, network: Network, own_vc: bool) -> Compiled:
 def _check_for(schedule: Schedule, network: Network) -> None:
     """Before it is compiled for this network's routing."""
     check(schedule)
-    planned = schedule.network
-    if planned.endpoints != network.endpoints or not set(planned.links) <= set(network.links):
-        other = "another " * (planned.name == network.name)
-        raise InputError(f"the schedule is for {other}{planned.name}, not {network.name}")
+    if not schedule.network.lies_in(network):
+        raise InputError(f"the schedule is for {schedule.network.as_against(network)}")

@@ -11,7 +11,6 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from wormcast import limits
-from wormcast.collectives.slots.bounds import counted
 from wormcast.errors import InputError
 from wormcast.files import replacing
 from wormcast.report import curves, scene
@@ -29,7 +28,7 @@ from wormcast.report.runs import (
 )
 from wormcast.routing.choice import routing_for
 from wormcast.sweeps.results import Sweep
-from wormcast.topology.names import first_few
+from wormcast.topology.names import counted, first_few
 from wormcast.topology.network import Network
 
 _SCRIPTS = ("spans.js", "canvas.js", "network.js", "chart.js", "page.js")

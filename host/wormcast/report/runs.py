@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from wormcast.errors import InputError
 from wormcast.schedule.model import Schedule
-from wormcast.topology.names import first_few
+from wormcast.topology.names import counted, first_few
 
 if TYPE_CHECKING:
     from wormcast.result import Result
@@ -85,18 +85,14 @@ def bounds(runs: Sequence[Run]) -> list[tuple[str, str]]:
     sharing: dict[tuple[str, str], dict[str, list[str]]] = {}
     for name, (s, _) in zip(names, runs, strict=True):
         where = f" on {name}" * (len(set(names)) > 1)
-        cause = f"what sets the bound of {_steps(s.bound_steps)}{where}: {s.bound_reason}"
+        cause = f"what sets the bound of {counted(s.bound_steps, 'step')}{where}: {s.bound_reason}"
         above = s.steps - s.bound_steps
-        gap = f"{_steps(above)} above it" if above else f"optimal in the {s.model} model"
+        gap = f"{counted(above, 'step')} above it" if above else f"optimal in the {s.model} model"
         sharing.setdefault((cause, s.model), {}).setdefault(gap, []).append(s.algorithm)
     return [
         (cause, "; ".join(f"{', '.join(who)}: {gap}" for gap, who in gaps.items()))
         for (cause, _), gaps in sharing.items()
     ]
-
-
-def _steps(count: int) -> str:
-    return f"{count:,} step{'s' * (count != 1)}"
 
 
 def by_network(runs: Sequence[Run]) -> dict[str, Run]:

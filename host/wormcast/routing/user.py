@@ -10,7 +10,7 @@ from wormcast.routing.fixed import with_vcs
 from wormcast.routing.relation import EJECT, NOWHERE
 from wormcast.routing.tables import Rows, TableRouting
 from wormcast.routing.wiring import Array, Wiring
-from wormcast.rows import TARGET, Row, arrange, node_in, whole_number
+from wormcast.rows import TARGET, Row, arrange, nodes_in, whole_number
 
 _COLUMNS = {
     "router": "(router|switch|node|at|here|current|source|src|from)(node|router)?(id|name)?",
@@ -56,7 +56,7 @@ def _read(wiring: Wiring, name: str) -> tuple[Array, Array]:
     chosen: dict[tuple[int, int | None], tuple[int, int]] = {}
     names = {*network.nodes, *network.endpoint_names}
     for _, (*nodes, vc, parallel) in arrange(name, rows, _COLUMNS, required=2):
-        at, to, via = (cell if "," in cell else node_in(cell, names) for cell in nodes)
+        at, to, via = nodes_in(nodes, names)
         try:
             router, target = network.router(at), None if to == "*" else network.endpoint(to)
             if target is not None and network.endpoints[target] == router:

@@ -49,7 +49,7 @@ def require_fit(compiled: Compiled, hardware: Hardware) -> None:
     size, network, built = config.sequencer, schedule.network, hardware.network
     if size is None:
         raise InputError("the hardware has no sequencers, so it cannot run a schedule")
-    if network.endpoints != built.endpoints or not set(network.links) <= set(built.links):
+    if not network.lies_in(built):
         raise InputError(f"the schedule is for {network.name}, but the hardware is {built.name}")
     if network.options.width != config.width:
         raise InputError(

@@ -22,7 +22,7 @@ _TRACE = {
     "cycle": "cycles?|time|timestamp|tick|clock",
     "source": rows.SOURCE,
     "destination": rows.TARGET,
-    "flits": "(flits?|length|len|size)(inflits|flits)?",
+    "flits": rows.FLITS,
 }
 
 

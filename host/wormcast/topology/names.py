@@ -171,3 +171,7 @@ def printable(name: str) -> str:
 def first_few(words: Sequence[str]) -> Sequence[str]:
     """A list short enough for a message."""
     return words if len(words) <= 8 else [*words[:7], f"{len(words) - 7} more"]
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"

@@ -209,6 +209,14 @@ class Network:
         """Whether the two have the same endpoints and links. Faults and options do not count."""
         return self.endpoints == other.endpoints and self.whole().links == other.whole().links
 
+    def lies_in(self, other: "Network") -> bool:
+        """Whether the other has the same endpoints, and every link that works here."""
+        return self.endpoints == other.endpoints and set(self.links) <= set(other.links)
+
+    def as_against(self, other: "Network") -> str:
+        """For a refusal: `mesh:2x2, not ring:4`, or `another a.dot, not a.dot`."""
+        return "another " * (self.name == other.name) + f"{self.name}, not {other.name}"
+
     def with_faults(self, nodes: Nodes | None = None, links: Links | None = None) -> "Network":
         """The network with more failed routers and links. A pair fails all links between them."""
         routers = set() if nodes is None else set(self._routers.many(nodes))

@@ -92,13 +92,12 @@ class Gather(_Star):
     """
 
     name = "gather"
+    inward = True
 
     def algorithms(self, network: Network, effort: int) -> dict[str, Callable[[], Schedule]]:
         root, members = self.ranks(network)
         require_few_hops(network, "a gather", members, [root], limits.EXCHANGE_HOPS)
         return super().algorithms(network, effort)
-
-    inward = True
 
     def moves(self, network: Network) -> list[Move]:
         root, members = self.ranks(network)

@@ -10,8 +10,9 @@ from wormcast.collectives.base import Rooted, Words, ports_of
 from wormcast.collectives.multicast.adoc import adoc
 from wormcast.collectives.multicast.tree import tree
 from wormcast.collectives.multicast.unicast import least_rounds, unicast
-from wormcast.collectives.slots.bounds import Bound, counted
+from wormcast.collectives.slots.bounds import Bound
 from wormcast.schedule.model import Block, Model, Ports, Schedule, Transfer
+from wormcast.topology.names import counted
 from wormcast.topology.network import Network
 from wormcast_hdl.latency import EJECT, INJECT
 

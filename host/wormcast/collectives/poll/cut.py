@@ -15,7 +15,7 @@ import numpy as np
 from wormcast.collectives.poll.over_time import Arc
 from wormcast.collectives.poll.responses import as_problem
 from wormcast.collectives.poll.station import Station
-from wormcast.collectives.slots.bounds import counted
+from wormcast.topology.names import counted
 
 #: The links that are named.
 _NAMED = 8

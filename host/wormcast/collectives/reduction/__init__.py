@@ -53,9 +53,7 @@ class _Combining(Collective):
         """Who takes part, and who gets which words."""
 
     def algorithms(self, network: Network, effort: int) -> dict[str, Callable[[], Schedule]]:
-        problem = replace(
-            self.problem(network), effort=effort, parts=self.options().get("parts", 0)
-        )
+        problem = replace(self.problem(network), effort=effort)
         stop = 0 if problem.flits == 1 and problem.ports == "all" else problem.stop
         usable = {name: known for name, known in self.known.items() if known.applies(problem)}
         plans = {name: cache(partial(known.plan, problem)) for name, known in usable.items()}
@@ -84,6 +82,9 @@ class _Reducing(_Combining, Comparing):
         if not isinstance(self.op, str) or self.op not in OPS:
             raise unknown("op", str(self.op), OPS)
         return super().on(network)
+
+    def _problem(self, network: Network, members: tuple[int, ...], pieces: list[Piece]) -> Problem:
+        return Problem(network, self, members, pieces, self.operation(self.op), parts=self.parts)
 
     def leaner(self, algorithm: str) -> Self | None:
         """Each part has a tree of its own, which takes labels and instructions."""
@@ -117,7 +118,7 @@ class Reduce(_Reducing, Rooted):
     def problem(self, network: Network) -> Problem:
         root, others = self.members(network)
         members, piece = tuple(sorted([root, *others])), Piece("", 0, 0, self.flits, (root,))
-        return Problem(network, self, members, [piece], self.operation(self.op))
+        return self._problem(network, members, [piece])
 
     def result(self, network: Network, data: Words, rows: Mapping[int, Words]) -> Words:
         return rows[network.endpoint(self.root)]
@@ -139,7 +140,7 @@ class AllReduce(_Reducing, Group):
     def problem(self, network: Network) -> Problem:
         members = self.members(network)
         piece = Piece("", 0, 0, self.flits, members)
-        return Problem(network, self, members, [piece], self.operation(self.op))
+        return self._problem(network, members, [piece])
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -161,7 +162,7 @@ class ReduceScatter(_Reducing, Among):
     def problem(self, network: Network) -> Problem:
         members, flits = self.members(network), self.flits
         pieces = [Piece(f">{m}", rank * flits, 0, flits, (m,)) for rank, m in enumerate(members)]
-        return Problem(network, self, members, pieces, self.operation(self.op))
+        return self._problem(network, members, pieces)
 
     def result(self, network: Network, data: Words, rows: Mapping[int, Words]) -> Words:
         return stacked(data, rows, (self.flits,))

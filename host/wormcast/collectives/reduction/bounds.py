@@ -9,8 +9,9 @@ from heapq import heappop, heappush
 import numpy as np
 
 from wormcast.collectives.pieces.problem import Problem
-from wormcast.collectives.slots.bounds import Bound, counted, cut_name, sides, strongest
+from wormcast.collectives.slots.bounds import Bound, cut_name, sides, strongest
 from wormcast.schedule.model import Ports
+from wormcast.topology.names import counted
 
 
 def bound(problem: Problem, ports: Ports) -> Bound:

@@ -9,10 +9,11 @@ from collections import defaultdict
 
 from wormcast.collectives.pieces.problem import Problem
 from wormcast.collectives.reduction.bounds import farthest_member
-from wormcast.collectives.slots.bounds import Bound, counted
+from wormcast.collectives.slots.bounds import Bound
 from wormcast.collectives.spanning import shortest_tree
 from wormcast.schedule.hops import along
 from wormcast.schedule.model import Block, Schedule, Transfer
+from wormcast.topology.names import counted
 from wormcast.topology.network import Link
 from wormcast_hdl.latency import EJECT, INJECT, JOIN
 

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from wormcast.schedule.dataflow import Ints
 from wormcast.schedule.model import Ports
+from wormcast.topology.names import counted
 from wormcast.topology.network import Network
 
 Flags = NDArray[np.bool_]
@@ -235,7 +236,3 @@ def _travel(steps: int, flits: Ints, servers: int) -> str:
     """The steps of a queue's bound that the queue alone does not account for, in words."""
     more = int(steps) - _queue(np.zeros_like(flits), flits, servers)
     return f", plus {counted(more, 'step')} of travel" * (more > 0)
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"

@@ -14,7 +14,7 @@ from wormcast.topology.network import Network, Nodes
 _COLUMNS = {
     "source": rows.SOURCE,
     "destinations": rows.TARGET + "s?(list)?",
-    "flits": "(flits?|length|len|size)(inflits|flits)?",
+    "flits": rows.FLITS,
     "after": "after|waitsfor|waitfor|waits|dependson|depends|deps|dependencies|needs",
     "name": "(flow)?(name|id|label)|flow",
 }
@@ -77,8 +77,7 @@ def _read(path: str, nodes: set[str]) -> list[tuple[str, Any]]:
     entries = []
     found = rows.iter_rows(path, ("flows", limits.DELIVERIES))
     for line, (source, to, flits, after, name) in rows.iter_table(path, found, _COLUMNS, 2):
-        # With a comma, `1,0` is a list.
-        source, to = (cell if "," in cell else rows.node_in(cell, nodes) for cell in (source, to))
+        source, to = rows.nodes_in((source, to), nodes)
         whole = rows.whole_number(flits)
         length: Any = (flits or None) if whole is None else whole
         entries.append((f"{path}, line {line}", Flow(source, to, length, after, name or None)))
