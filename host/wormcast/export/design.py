@@ -98,7 +98,7 @@ class Design:
         lanes = self._sequenced.ports
         options = replace(self.network.options, ports=None if lanes == "all" else lanes, groups=())
         network, fits = replace(self.network, options=options), partial(fit, hardware=self.hardware)
-        remedy = "Lower --flits, or export again with this collective among the --collectives."
+        remedy = "Lower --flits, or save the schedule and export again with it as --schedule."
         return next(schedules_for(self.name, fits, network, collective, algorithm, effort, remedy))
 
     def image(self, schedule: Schedule) -> Image:
