@@ -13,7 +13,7 @@ demo: .venv/installed
 
 # Four PicoRV32 cores make calls from C. It needs riscv64-unknown-elf-gcc.
 riscv: .venv/installed-dev simulators
-	PATH="$(CURDIR)/$(BIN):$$PATH" examples/riscv/run.sh $(ARGS)
+	PATH="$(CURDIR)/$(BIN):$$PATH" SIMULATOR=verilator examples/riscv/run.sh $(ARGS)
 
 # One path through every layer, on the engine: it needs no other simulator.
 QUICK := test_imports.py test_names.py \

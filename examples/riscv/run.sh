@@ -2,7 +2,8 @@
 # Usage: run.sh [three_calls | every_call | NAME] [4 | 16]
 # Export the network for a program's calls, compile the program, and run it on so many cores.
 # A program of your own is NAME.c and NAME.toml, in the current folder.
-# It needs Verilator, riscv64-unknown-elf-gcc and pythondata-cpu-picorv32. All goes into build/.
+# It needs Icarus Verilog, riscv64-unknown-elf-gcc and pythondata-cpu-picorv32. All goes into build/.
+# A long program, such as three_calls, is far quicker with SIMULATOR=verilator (5.036 or later).
 set -eu
 here=$(cd "$(dirname "$0")" && pwd)
 program=${1:-three_calls} cores=${2:-4}
@@ -24,7 +25,14 @@ riscv64-unknown-elf-gcc -march=rv32im -mabi=ilp32 -O2 -Wall -Wextra -Werror -ffr
   -o firmware.elf "$source.c" -lgcc
 riscv64-unknown-elf-objcopy -O verilog --verilog-data-width 4 firmware.elf firmware.hex
 
-verilator --binary --quiet --top-module soc --timescale 1ns/1ps -Wno-lint -Wno-MULTIDRIVEN \
-  -MAKEFLAGS OPT_FAST=-O1 -MAKEFLAGS OPT_GLOBAL=-O0 -DCORES="$cores" -DCORES_"$cores" \
-  "$here/soc.sv" "$here/memory.sv" noc.v "$picorv32" > verilator.log
-obj_dir/Vsoc +verilator+quiet
+set -- -DCORES="$cores" -DCORES_"$cores" "$here/soc.sv" "$here/memory.sv" noc.v "$picorv32"
+case ${SIMULATOR:-icarus} in
+  icarus)
+    iverilog -g2012 -s soc -o soc "$@"
+    vvp -n soc ;;
+  verilator)
+    verilator --binary --quiet --top-module soc --timescale 1ns/1ps -Wno-lint -Wno-MULTIDRIVEN \
+      -MAKEFLAGS OPT_FAST=-O1 -MAKEFLAGS OPT_GLOBAL=-O0 "$@" > verilator.log
+    obj_dir/Vsoc +verilator+quiet ;;
+  *) echo "SIMULATOR is icarus or verilator, not $SIMULATOR" >&2; exit 2 ;;
+esac

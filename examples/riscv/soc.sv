@@ -26,14 +26,16 @@ module soc;
     localparam [3:0] MEMORY = 0, PORT = 1, SHARED = 2, CONSOLE = 3;
     wire valid, port_ready, irq, trap;
     wire [31:0] addr, wdata, port_rdata;
-    wire [3:0] wstrb, region = addr[31:28];
+    wire [3:0] wstrb;
+    wire [3:0] region = addr[31:28];
     reg ready;
     reg [31:0] other_rdata;
     wire asks = valid && !ready && region != PORT;
 
     wire axil_awvalid, axil_awready, axil_wvalid, axil_wready, axil_bvalid, axil_bready;
     wire axil_arvalid, axil_arready, axil_rvalid, axil_rready;
-    wire [31:0] axil_awaddr, axil_wdata, axil_araddr, axil_rdata;
+    wire [31:0] awaddr, araddr, axil_wdata, axil_rdata;
+    wire [11:0] axil_awaddr = awaddr[11:0], axil_araddr = araddr[11:0];
     wire dma_awvalid, dma_awready, dma_wvalid, dma_wready, dma_wlast, dma_bvalid;
     wire dma_arvalid, dma_arready, dma_rvalid, dma_rlast;
     wire [31:0] dma_awaddr, dma_wdata, dma_araddr, dma_rdata;
@@ -54,10 +56,10 @@ module soc;
     picorv32_axi_adapter port (
       .clk, .resetn(!rst), .mem_valid(valid && region == PORT), .mem_ready(port_ready),
       .mem_addr(addr), .mem_wdata(wdata), .mem_wstrb(wstrb), .mem_rdata(port_rdata),
-      .mem_axi_awvalid(axil_awvalid), .mem_axi_awready(axil_awready), .mem_axi_awaddr(axil_awaddr),
+      .mem_axi_awvalid(axil_awvalid), .mem_axi_awready(axil_awready), .mem_axi_awaddr(awaddr),
       .mem_axi_wvalid(axil_wvalid), .mem_axi_wready(axil_wready), .mem_axi_wdata(axil_wdata),
       .mem_axi_wstrb(axil_wstrb), .mem_axi_bvalid(axil_bvalid), .mem_axi_bready(axil_bready),
-      .mem_axi_arvalid(axil_arvalid), .mem_axi_arready(axil_arready), .mem_axi_araddr(axil_araddr),
+      .mem_axi_arvalid(axil_arvalid), .mem_axi_arready(axil_arready), .mem_axi_araddr(araddr),
       .mem_axi_rvalid(axil_rvalid), .mem_axi_rready(axil_rready), .mem_axi_rdata(axil_rdata)
     );
 

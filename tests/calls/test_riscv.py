@@ -16,6 +16,7 @@ pytestmark = [pytest.mark.verilator, pytest.mark.riscv]
 
 def run(folder, *arguments, example=EXAMPLE):
     env = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+    env["SIMULATOR"] = "verilator"
     command = [example / "run.sh", *arguments]
     return subprocess.run(
         command, cwd=folder, env=env, capture_output=True, text=True, timeout=1200

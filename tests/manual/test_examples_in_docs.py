@@ -28,7 +28,6 @@ def run_blocks(text):
 @pytest.mark.parametrize("page", PAGES, ids=name_of)
 def test_the_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("CHECKOUT", str(ROOT))
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
     run_blocks(page.read_text(encoding="utf-8"))
 

@@ -36,6 +36,7 @@ COMMANDS = {
     "size": "tell the LUTs, flip-flops and RAM of that Verilog, and its clock rate",
     "build": "make a bitstream for an FPGA board",
     "board": "serve a build, simulated, on a pseudo-terminal",
+    "example": "copy one of the manual's examples into the current folder",
 }
 
 
