@@ -5,6 +5,7 @@ import sys
 import numpy as np
 
 import wormcast as wc
+from rows import row
 from wormcast.calls import formula, settled, trees_of
 from wormcast.calls.rounds import COLLECTIVES
 
@@ -27,8 +28,8 @@ def cycles():
             data = None if collective == "barrier" else np.ones(shape, np.uint32)
             result = wc.call(network, collective, data)
             assert result.measured_cycles == result.predicted_cycles
-            cells.append(str(formula(tree, pattern)))
-        print(f"| `{collective}` | {' | '.join(cells)} |", flush=True)
+            cells.append(formula(tree, pattern))
+        row(f"`{collective}`", *cells)
     for via in ("stream", "memory"):
         calls = listed("allreduce", dtype="float32", via=via)
         result = wc.call("mesh:4x3", "allreduce", np.ones((12, 500), np.float32), calls=calls)
@@ -51,9 +52,11 @@ def size():
     ]
     for network, title, options in designs:
         found = wc.size(network, place=network == "mesh:2x2" and "calls" in options, **options)
-        figures = f"{found.luts:,} | {found.flip_flops:,} | {found.block_rams} | {found.mhz or ''}"
-        print(f"| `{network}` | {title} | {figures} |", flush=True)
+        figures = f"{found.luts:,}", f"{found.flip_flops:,}", found.block_rams, found.mhz
+        row(f"`{network}`", title, *figures)
 
 
 if __name__ == "__main__":
-    {"cycles": cycles, "size": size}[sys.argv[1]]()
+    tables = {"cycles": cycles, "size": size}
+    for name in sys.argv[1:] or tables:
+        tables[name]()

@@ -13,9 +13,9 @@ from math import inf, nan
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from peers import BOOKSIM, header, row
-
 import wormcast as wc
+from peers import BOOKSIM
+from rows import header, row
 
 PATTERNS = ["uniform", "transpose", "bit-reverse", "shuffle", "bit-complement"]
 ON_ONE_VC = ["xy", "negative-first", "west-first", "odd-even"]

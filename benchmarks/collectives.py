@@ -8,32 +8,12 @@ import argparse
 import warnings
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
 
 import wormcast as wc
+from rows import header, row
+from schedules import cycles, largest_part, steps
 
 SIDES = range(3, 11)
-
-
-def row(*cells: Any) -> None:
-    print("|", " | ".join(map(str, cells)), "|", flush=True)
-
-
-def header(*cells: Any) -> None:
-    print()
-    row(*cells)
-    print("|---" + "|--:" * (len(cells) - 1) + "|")
-
-
-def steps(schedule: wc.Schedule) -> str:
-    over = schedule.steps > schedule.bound_steps
-    return f"{schedule.steps:,}" + f" ({schedule.bound_steps:,})" * over
-
-
-def cycles(schedule: wc.Schedule) -> str:
-    result = wc.run(schedule)
-    assert result.data_ok and result.measured_cycles == result.predicted_cycles
-    return f"{result.measured_cycles:,}"
 
 
 def allgather() -> None:
@@ -71,8 +51,7 @@ def files(paths: Iterable[Path]) -> None:
     for path in paths:
         with warnings.catch_warnings(action="ignore"):
             network = wc.network(path)
-        part = max(network.parts, key=len)
-        to = [e for e in network.live if network.endpoints[e] in part]
+        to = largest_part(network)
         tasks = wc.AllGather(to=to), wc.AllToAll(to=to), wc.Gather(root=to[0], to=to)
         row(path.name, len(to), *(steps(wc.plan(network, task)) for task in tasks))
 

@@ -4,8 +4,9 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from wormcast.sizing import placing
-from wormcast.sizing.families import family_named
+from rows import header, row
+from wormcast.sizing.families import ECP5
+from wormcast.sizing.placing import TOP, measure
 from wormcast_hdl.adapters.downsizer import Downsizer
 from wormcast_hdl.adapters.ids import IdNarrower
 from wormcast_hdl.adapters.lite import ToLite
@@ -23,10 +24,10 @@ CONVERTERS = {
 }
 
 if __name__ == "__main__":
-    for name, make in CONVERTERS.items():
-        if sys.argv[1:] and name not in sys.argv[1:]:
-            continue
+    header("Converter", "LUTs", "Flip-flops", "MHz")
+    for name in sys.argv[1:] or CONVERTERS:
         with TemporaryDirectory() as folder:
-            source = Path(folder, f"{placing.TOP}.v")
-            source.write_text(component_verilog(make(), placing.TOP))
-            print(name, placing.measure(source, family_named("ecp5"), seeds=1), flush=True)
+            source = Path(folder, f"{TOP}.v")
+            source.write_text(component_verilog(CONVERTERS[name](), TOP))
+            found = measure(source, ECP5, seeds=1)
+        row(name, found.luts, found.flip_flops, f"{found.mhz:.0f}")

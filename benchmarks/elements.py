@@ -9,6 +9,7 @@ from tempfile import TemporaryDirectory
 from amaranth.back import verilog
 
 import wormcast as wc
+from rows import row
 from wormcast.sizing.families import ECP5
 from wormcast.sizing.placing import TOP, measure
 from wormcast_hdl.arithmetic.combiner import Combiner
@@ -31,7 +32,7 @@ def cycles() -> None:
             result = wc.run(wc.plan("mesh:4x3", task, ports=ports))
             assert not result.problems
             cells.append(f"{result.measured_cycles} by `{result.algorithm}`")
-        print(f"| {count:,} `{dtype}` | {' | '.join(cells)} |", flush=True)
+        row(f"{count:,} `{dtype}`", *cells)
 
 
 def combiners() -> None:
@@ -40,8 +41,7 @@ def combiners() -> None:
             source = Path(folder, f"{TOP}.v")
             source.write_text(verilog.convert(Combiner(width, dtype, op), name=TOP, emit_src=False))
             found = measure(source, ECP5, seeds=1)
-        figures = f"{found.luts} | {found.flip_flops} | {found.mhz:.0f}"
-        print(f"| `{dtype}` {op} | {width} | {figures} |", flush=True)
+        row(f"`{dtype}` {op}", width, found.luts, found.flip_flops, f"{found.mhz:.0f}")
 
 
 if __name__ == "__main__":

@@ -12,6 +12,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import wormcast as wc
+from rows import header, row
 from wormcast.sizing.families import ECP5
 from wormcast.sizing.placing import measure
 
@@ -30,7 +31,7 @@ CASES = {
 CYCLES = 30_000
 
 
-def row(name: str, folder: Path, seeds: int | None) -> str:
+def report(name: str, folder: Path, seeds: int | None) -> None:
     network, device, usual_seeds = CASES[name]
     rig = Rig(network, axi=True)
     reads, writes = rig.rates(CYCLES, reads=FOR_EVER, writes=FOR_EVER).sum(axis=1)
@@ -42,7 +43,7 @@ def row(name: str, folder: Path, seeds: int | None) -> str:
     merit = built.mhz and round((reads + writes) / 2 * built.mhz * 1000 / built.luts, 1)
     cells = [name, built.luts, built.flip_flops, built.mhz and round(built.mhz)]
     cells += [f"{reads:.2f} / {writes:.2f}", merit, "{} / {}".format(*added)]
-    return "| " + " | ".join("" if cell is None else str(cell) for cell in cells) + " |"
+    row(*cells)
 
 
 def main() -> None:
@@ -53,11 +54,10 @@ def main() -> None:
     arguments = parser.parse_args()
     if unknown := set(arguments.cases) - set(CASES):
         parser.error(f"no such case: {', '.join(sorted(unknown))}")
-    print("| Case | LUTs | FFs | MHz | Uniform, read / write | Merit | Added cycles |")
-    print("|---" * 7 + "|")
+    header("Case", "LUTs", "FFs", "MHz", "Uniform, read / write", "Merit", "Added cycles")
     with TemporaryDirectory() as scratch:
         for name in arguments.cases or CASES:
-            print(row(name, (arguments.keep or Path(scratch)) / name, arguments.seeds), flush=True)
+            report(name, (arguments.keep or Path(scratch)) / name, arguments.seeds)
 
 
 if __name__ == "__main__":

@@ -10,7 +10,8 @@ from collections.abc import Iterable
 from pathlib import Path
 
 import wormcast as wc
-from collectives import cycles, header, row, timed
+from rows import header, row
+from schedules import cycles, largest_part
 from wormcast.topology.draft import assemble
 
 FAMILIES = ["mesh:8x8", "mesh:5x5", "torus:8x8", "torus:6x3", "hypercube:5", "fat-tree:4x3"]
@@ -29,7 +30,7 @@ def ratio(schedule: wc.Schedule) -> str:
 
 
 def cases() -> None:
-    header("Network", "Collective", "Flits", "Algorithm", "Cycles", "Bound", "Ratio", "CPU seconds")
+    header("Network", "Collective", "Flits", "Algorithm", "Cycles", "Bound", "Ratio")
     for spec, task in [
         ("mesh:8x8", wc.AllGather(to="0-7", flits=1024)),
         ("mesh:8x8", wc.AllReduce(flits=8192)),
@@ -37,9 +38,9 @@ def cases() -> None:
         ("torus:6x3", wc.ReduceScatter(flits=256)),
         ("torus:8x8", wc.AllToAll(flits=16)),
     ]:
-        schedule, seconds = timed(wc.network(spec), task)
+        schedule = wc.plan(spec, task)
         name = task.name + f" among {task.to}" * bool(task.to)
-        figures = cycles(schedule), f"{schedule.bound_cycles:,}", ratio(schedule), seconds
+        figures = cycles(schedule), f"{schedule.bound_cycles:,}", ratio(schedule)
         row(f"`{spec}`", name, f"{task.flits:,}", f"`{schedule.algorithm}`", *figures)
 
 
@@ -67,8 +68,7 @@ def networks(specs: list[str]) -> None:
     header("Network", *(kind.name + f", {flits:,}" * (flits > 256) for kind, flits in COLUMNS))
     for spec in specs:
         network = wc.network(spec)
-        part = max(network.parts, key=len)
-        to = [e for e in network.live if network.endpoints[e] in part]
+        to = largest_part(network)
         tasks = (
             kind(flits=flits, to=to, **({"root": to[0]} if kind in ROOTED else {}))
             for kind, flits in COLUMNS

@@ -4,9 +4,8 @@ Run `python benchmarks/papers.py`. It prints the measured tables in docs/periodi
 docs/data-movement.md.
 """
 
-import time
-
 import wormcast as wc
+from rows import row
 
 PERIODIC = [
     ("line:16", "e1", wc.Periodic()),
@@ -26,21 +25,16 @@ MOVEMENTS = {
 MACHINES = ["mesh:8x8", "hypercube:6", "shuffle-exchange:6"]
 
 
-def row(*cells: object) -> None:
-    print("|", " | ".join(map(str, cells)), "|", flush=True)
-
-
 def main() -> None:
     keys = (
         "protocol_steps passes step_cycles bandwidth_bound peak_bandwidth measured_peak_bandwidth"
     )
     for spec, name, task in PERIODIC:
-        start = time.process_time()
         result = wc.run(wc.plan(spec, task, algorithm=name))
         assert not result.problems, result.problems
         fitted = f", {task.transform} to {task.bandwidth}" if task.bandwidth else ""
         facts = [result.facts[key] for key in keys.split()]
-        row(f"`{spec}`", f"`{name}`{fitted}", *facts, f"{time.process_time() - start:.1f}")
+        row(f"`{spec}`", f"`{name}`{fitted}", *facts)
     for label, movement in MOVEMENTS.items():
         cells = []
         for spec in MACHINES:

@@ -7,14 +7,14 @@ The argument is a folder with the graphs and a SOURCES.tsv, whose columns `file`
 import csv
 import sys
 from pathlib import Path
-from time import process_time
 
 import wormcast as wc
+from rows import row, timed
 
-folder = Path(sys.argv[1])
-wc.place("line:2", [(0, 1, 1)])
-for row in csv.DictReader((folder / "SOURCES.tsv").read_text().splitlines(), delimiter="\t"):
-    began = process_time()
-    placed = wc.place(row["network"], folder / row["file"])
-    name, best, seconds = Path(row["file"]).stem, int(row["best cost"]), process_time() - began
-    print(f"| {name} | {len(placed.nodes)} | {best:,} | {placed.cost:,} | {seconds:.1f} s |")
+if __name__ == "__main__":
+    folder = Path(sys.argv[1])
+    wc.place("line:2", [(0, 1, 1)])
+    for case in csv.DictReader((folder / "SOURCES.tsv").read_text().splitlines(), delimiter="\t"):
+        placed, seconds = timed(wc.place, case["network"], folder / case["file"])
+        costs = f"{int(case['best cost']):,}", f"{placed.cost:,}"
+        row(Path(case["file"]).stem, len(placed.nodes), *costs, f"{seconds:.1f} s")

@@ -8,10 +8,12 @@ import sys
 import warnings
 
 import wormcast as wc
-from collectives import cycles, header, row, steps, timed
+from rows import header, row, timed
+from schedules import cycles, steps
 from wormcast.collectives import planner
 
 NAMES = ["trees", "ring", "recursive-doubling", "join", "flood", "mirrored"]
+FAMILIES = ["mesh:8x8", "mesh:16x16", "torus:8x8", "hypercube:6", "omega:16"]
 
 
 def measured() -> None:
@@ -29,15 +31,16 @@ def measured() -> None:
         found = {name: cycles(plan()) for name, plan in plans.items()}
         default = next(iter(plans))
         found[default] = f"**{found[default]}**"
-        row(task.name, task.flits, ports, *(found.get(name, "") for name in NAMES))
+        row(task.name, task.flits, ports, *(found.get(name) for name in NAMES))
 
 
 def planning(specs: list[str]) -> None:
     tasks = [wc.Barrier(), wc.AllReduce(), wc.AllReduce(flits=256), wc.ReduceScatter()]
     header("Network", *(f"{task.name}, {task.flits}" for task in tasks), "Most CPU seconds")
     for spec in specs:
-        schedules, seconds = zip(*(timed(wc.network(spec), task) for task in tasks), strict=True)
-        row(f"`{spec}`", *map(steps, schedules), max(seconds, key=float))
+        network = wc.network(spec)
+        schedules, seconds = zip(*(timed(wc.plan, network, task) for task in tasks), strict=True)
+        row(f"`{spec}`", *map(steps, schedules), f"{max(seconds):.2f}")
 
 
 if __name__ == "__main__":
@@ -45,8 +48,6 @@ if __name__ == "__main__":
     asked = sys.argv[1:] or ["cycles", "planning"]
     if "cycles" in asked:
         measured()
-    specs = ["mesh:8x8", "mesh:16x16", "torus:8x8", "hypercube:6", "omega:16"] * (
-        "planning" in asked
-    )
-    if specs := specs + [name for name in asked if name not in ("cycles", "planning")]:
+    files = [name for name in asked if name not in ("cycles", "planning")]
+    if specs := FAMILIES * ("planning" in asked) + files:
         planning(specs)

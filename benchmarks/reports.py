@@ -5,10 +5,10 @@ Python's times are CPU seconds. The browser's are the CPU time of the page's mai
 
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import wormcast as wc
+from rows import header, row, timed
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 import browsers
@@ -22,11 +22,6 @@ STEP = """(slider, frames) => {
     document.querySelector(".flits canvas").getContext("2d").getImageData(0, 0, 1, 1);
   }
 }"""
-
-
-def cpu(work, *arguments, **options):
-    start = time.process_time()
-    return work(*arguments, **options), time.process_time() - start
 
 
 def in_browser(browser, path):
@@ -47,17 +42,19 @@ def in_browser(browser, path):
 
 
 def main():
-    print("| On mesh:16x16 | Flit events | Traced run | Writing | Page | Opening | A frame |")
+    header("On mesh:16x16", "Flit events", "Traced run", "Writing", "Page", "Opening", "A frame")
     with tempfile.TemporaryDirectory() as folder, browsers.chromium() as browser:
         for collective in ("allgather", "alltoall"):
-            result, running = cpu(wc.run, wc.plan("mesh:16x16", collective), trace=True)
-            _, writing = cpu(result.save_report, path := Path(folder, f"{collective}.html"))
+            result, running = timed(wc.run, wc.plan("mesh:16x16", collective), trace=True)
+            _, writing = timed(result.save_report, path := Path(folder, f"{collective}.html"))
             opening, frame = in_browser(browser, path)
             events = len(result.trace.crossings) + len(result.trace.stores)
-            print(
-                f"| `{collective}` | {events:,} | {running:.1f} s | {writing:.1f} s |"
-                f" {path.stat().st_size / 1e6:.1f} MB | {opening:.2f} s | {1000 * frame:.0f} ms |"
+            page = (
+                f"{path.stat().st_size / 1e6:.1f} MB",
+                f"{opening:.2f} s",
+                f"{1e3 * frame:.0f} ms",
             )
+            row(f"`{collective}`", f"{events:,}", f"{running:.1f} s", f"{writing:.1f} s", *page)
 
 
 if __name__ == "__main__":

@@ -3,11 +3,10 @@
 Run it with `python benchmarks/workloads.py`. All cycles are predicted; examples/ runs on the RTL.
 """
 
-import time
-
 import numpy as np
 
 import wormcast as wc
+from rows import header, row, timed
 from wormcast import Compute, Step, Workload
 
 
@@ -85,16 +84,12 @@ CASES = [
 
 
 def main() -> None:
-    print("| Network | Workload | Rings, serial | Serial | Overlapped | Bound | Seconds to plan |")
-    print("|---" * 7 + "|")
+    header("Network", "Workload", "Rings, serial", "Serial", "Overlapped", "Bound", "CPU seconds")
     for network, title, workload, rings in CASES:
-        start = time.process_time()
-        best = wc.plan(network, workload)
-        seconds = time.process_time() - start
+        best, seconds = timed(wc.plan, network, workload)
         serial = [each and wc.plan(network, each, algorithm="serial") for each in (rings, workload)]
         cycles = [f"{each.predicted_cycles:,}" if each else "-" for each in (*serial, best)]
-        cells = network, title, *cycles, f"{best.bound_cycles:,}", f"{seconds:.1f}"
-        print("|", " | ".join(cells), "|", flush=True)
+        row(network, title, *cycles, f"{best.bound_cycles:,}", f"{seconds:.1f}")
 
 
 if __name__ == "__main__":
