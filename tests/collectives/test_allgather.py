@@ -3,7 +3,7 @@ import pytest
 
 import wormcast as wc
 from wormcast.collectives.exchange.allgather import allgather_trees
-from wormcast.collectives.exchange.patterns import hamiltonian_cycle
+from wormcast.planning.hamiltonian import hamiltonian_cycle
 from wormcast.planning.timetable import Timetable
 from wormcast.schedule.timing import timing
 

@@ -147,9 +147,17 @@ def test_each_of_many_curves_has_a_plot_of_its_own(view):
     assert len({image.get_attribute("src") for image in page.locator(".plot img").all()}) == 4
 
 
-def test_the_tightest_cut_is_marked(view):
-    _, scene = view(wc.plan("mesh:4x2", wc.AllToAll(flits=3)))
+def test_the_cut_that_sets_the_bound_is_marked(view):
+    schedule = wc.plan("mesh:4x2", wc.AllToAll(flits=3))
+    _, scene = view(schedule)
     # Four nodes send to four others, across the two links in the middle.
-    said = "48 flits must cross its 2 links, which alone takes 24 cycles."
+    assert "(48 flits) must cross the cut of 2 links" in schedule.bound_reason
+    said = f"sets the bound of {schedule.bound_steps} steps: {schedule.bound_reason}."
     assert scene.locator(".heat figcaption").inner_text().endswith(said)
     assert where(scene, "heat", BLUE) == pytest.approx(0.5, abs=0.02)
+
+
+def test_no_cut_is_marked_where_a_distance_sets_the_bound(view):
+    _, scene = view(wc.plan("line:4", wc.Multicast(flits=9)))
+    assert "cut" not in scene.locator(".heat figcaption").inner_text()
+    assert where(scene, "heat", BLUE) is None

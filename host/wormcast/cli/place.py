@@ -79,7 +79,7 @@ def _print_placement(placed: Placed) -> None:
 
     network = placed.network
     facts = {
-        "network": network.name + network.fault_note,
+        "network": network.title,
         "cost": f"{round(placed.cost, 3):,.12g} (the sum of weight times route latency)",
         "busiest link": described(placed.busiest_link),
         "busiest port": described(placed.busiest_port),

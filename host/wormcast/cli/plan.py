@@ -52,8 +52,7 @@ def main(arguments: Namespace) -> int:
     if arguments.json:
         print(schedule.to_json())
         return 0
-    network = schedule.network.name + schedule.network.fault_note
-    print(f"{schedule.collective} on {network}")
+    print(f"{schedule.collective} on {schedule.network.title}")
     keys = ("algorithm", "model", "ports", "bound_steps", "steps", "predicted_cycles")
     facts = {key: getattr(schedule, key) for key in keys} | {"transfers": len(schedule.transfers)}
     print_facts(facts | schedule.task.facts(schedule) | ({"files": files} if files else {}))

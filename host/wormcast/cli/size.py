@@ -37,7 +37,7 @@ def main(arguments: Namespace) -> int:
     family, network = family_named(found.fpga), design["network"]
     what = f"router {arguments.router} of " * (arguments.router is not None)
     print(
-        f"{printable(what + network.name + network.fault_note)} on {family.title}: LUTs of"
+        f"{printable(what + network.title)} on {family.title}: LUTs of"
         f" {family.lut_inputs} inputs, block RAMs of {family.block_ram_kbits} kbit"
     )
     whole = Area(*(getattr(found, figure) for figure in Area._fields))

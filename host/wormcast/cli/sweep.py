@@ -122,7 +122,7 @@ def main(arguments: Namespace) -> int:
         from wormcast.report.curves import table
 
         faulty = (curve.network for curve in result.curves if curve.network.faults)
-        for line in dict.fromkeys(network.name + network.fault_note for network in faulty):
+        for line in dict.fromkeys(network.title for network in faulty):
             print(line)
         cycles = [curve.zero_load_latency for curve in result.curves]
         print_table(*size.widened(table(result.curves), sizes, "zero-load latency", cycles))
@@ -151,8 +151,7 @@ def _overtakes(network: Network) -> bool:
 def print_settings(network: Network, settings: Mapping[str, Any]) -> None:
     shown = {k: v for k, v in settings.items() if v is not None and k not in _IN_THE_NAME}
     shown["routing"] = str(shown["routing"]) + " (packets may overtake)" * _overtakes(network)
-    name = network.name + network.fault_note
-    print(f"{name}:", ", ".join(f"{k} {cell(v)}" for k, v in shown.items()))
+    print(f"{network.title}:", ", ".join(f"{k} {cell(v)}" for k, v in shown.items()))
 
 
 def _print_curve(curve: Curve, hardware: Size | None) -> None:

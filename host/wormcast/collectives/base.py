@@ -10,10 +10,11 @@ import numpy as np
 
 from wormcast import limits
 from wormcast.errors import InputError, unknown
+from wormcast.planning.timetable import ports_of
 from wormcast.schedule.dataflow import Words as Words
 from wormcast.schedule.dataflow import random_words
 from wormcast.schedule.elements import Packing
-from wormcast.schedule.model import OperatorName, Ports, Schedule
+from wormcast.schedule.model import OperatorName, Schedule
 from wormcast.schedule.operators import OPERATORS
 from wormcast.schedule.timing import timing
 from wormcast.schedule.trace import Observed
@@ -209,11 +210,6 @@ def require_words(network: Network, what: str, words: int, wordwise: bool = Fals
     unit = "words" if parts == 1 else "64-bit words"
     most = limits.RUN_WORDS if wordwise else limits.WORDS
     limits.within(f"the {unit} in {what}", words * parts, most, 0)
-
-
-def ports_of(network: Network) -> Ports:
-    """The lanes that a schedule may use: all, unless the hardware has fewer."""
-    return network.options.ports or "all"
 
 
 def stacked(data: Words, rows: Mapping[int, Words], shape: tuple[int, ...]) -> Words:

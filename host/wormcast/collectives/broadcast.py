@@ -6,7 +6,7 @@ from itertools import compress
 
 import numpy as np
 
-from wormcast.collectives.base import Estimate, Words, ports_of
+from wormcast.collectives.base import Estimate, Words
 from wormcast.collectives.long import LONG, Divisible
 from wormcast.collectives.multicast import Multicast
 from wormcast.collectives.ranking import Plans
@@ -17,8 +17,8 @@ from wormcast.planning.dispatch import around_any
 from wormcast.planning.pieces.booking import Booking
 from wormcast.planning.pieces.delivery import Delivery
 from wormcast.planning.pieces.problem import Piece, Problem
-from wormcast.planning.spanning import depth_of, pace_of, pruned, shared, shortest_tree
-from wormcast.planning.timetable import Timetable
+from wormcast.planning.spanning import depth_of, pruned, shared, shortest_tree
+from wormcast.planning.timetable import Timetable, ports_of
 from wormcast.schedule.model import Schedule
 from wormcast.topology.network import Network
 
@@ -78,7 +78,7 @@ class Broadcast(Divisible, Multicast):
         homes = {routers[target] for target in targets}
         trees = [pruned(t, homes) for t in disjoint_branchings(network, routers[root], count)]
         _, shares = shared(
-            self.flits, [(depth_of(network, tree), pace_of(network, tree)) for tree in trees]
+            self.flits, [(depth_of(network, tree), network.pace(tree)) for tree in trees]
         )
         booking, used = Booking(problem, problem.ports), list(compress(trees, shares))
         for tree, part in zip(used, piece.cut(list(filter(None, shares))), strict=True):

@@ -50,7 +50,7 @@ class Divisible(Collective):
     def facts(self, schedule: Schedule) -> dict[str, Any]:
         if self.flits == 1:
             return super().facts(schedule)
-        cycles, reason = self.cycle_bound(schedule.network)
+        cycles, reason, _ = self.cycle_bound(schedule.network)
         return super().facts(schedule) | {"bound_cycles": cycles, "bound_cycles_reason": reason}
 
     def is_cut(self, schedule: Schedule) -> bool:

@@ -1,6 +1,5 @@
 """Reading what `Schedule.save` wrote, in format 1. A file is plain data, and is checked."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -11,6 +10,8 @@ from wormcast.collectives import UnknownCollective, by_name, using
 from wormcast.collectives.base import Collective, require_class
 from wormcast.collectives.each import resolve
 from wormcast.errors import CheckError, InputError
+from wormcast.planning.assembly import bounded
+from wormcast.planning.bounds import Bound
 from wormcast.schedule.checker import check
 from wormcast.schedule.model import Block, Hop, Model, OperatorName, Schedule, Transfer
 from wormcast.topology.saved import SavedNetwork
@@ -94,6 +95,7 @@ class SavedSchedule(Header):
     period: Number = 0
     wraps: bool = False
     circuits: bool = False
+    bound_cut: tuple[tuple[Number, Number, Number], ...] = ()
 
 
 def load(path: str | Path, *collectives: type[Collective]) -> Schedule:
@@ -134,6 +136,8 @@ def from_json(text: str) -> Schedule:
     network = saved.network.restore()
     if saved.nodes != network.nodes:
         raise InputError(f"`nodes` are not those of {network.name}")
+    for link in set(saved.bound_cut).difference(link.key for link in network.links):
+        raise InputError(f"`bound_cut` has {list(link)}, which is no link of {network.name}")
     schedule = Schedule(
         network=network,
         task=resolve(by_name(saved.collective).from_options(saved.options), network),
@@ -149,6 +153,7 @@ def from_json(text: str) -> Schedule:
         period=saved.period,
         wraps=saved.wraps,
         circuits=saved.circuits,
+        bound_cut=saved.bound_cut,
     )
     check(schedule)
     if saved.steps != schedule.steps:
@@ -157,5 +162,5 @@ def from_json(text: str) -> Schedule:
     if proven is not None and saved.bound_steps > proven:
         raise CheckError(f"`bound_steps` says {saved.bound_steps}, but only {proven} is proven")
     if proven is not None and saved.bound_steps < proven <= saved.steps:
-        return replace(schedule, bound_steps=proven, bound_reason="proven on loading")
+        return bounded(schedule, Bound(proven, "proven on loading"))
     return schedule

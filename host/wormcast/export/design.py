@@ -100,8 +100,8 @@ class Design:
             raise InputError(f"{self.name} is {own.as_against(network)}")
         if not set(network.failed_links) <= set(own.failed_links):
             raise InputError(
-                f"{self.name} was exported as {own.name}{own.fault_note}, so it cannot plan for"
-                f" {network.name}{network.fault_note}: export it again"
+                f"{self.name} was exported as {own.title}, so it cannot plan for"
+                f" {network.title}: export it again"
             )
 
     def plan(

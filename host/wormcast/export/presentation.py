@@ -22,7 +22,7 @@ def presentation(hardware: Hardware, name: str) -> Presentation:
         f"{name}: a network-on-chip, written by Wormcast {version('wormcast')}.",
         "To change it, export it again.",
         "",
-        f"network = {quoted(network.name + network.fault_note)}",
+        f"network = {quoted(network.title)}",
         *(
             line
             for option in _options(hardware)

@@ -1,6 +1,7 @@
 """Putting what an algorithm has found into a `Schedule`."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from operator import attrgetter
 
 from wormcast.planning.bounds import Bound
@@ -21,10 +22,20 @@ def assembled(
     model: Model | None = None,
 ) -> Schedule:
     """The transfers go in the order of their steps. Unless a `model` says not, a step is a flit."""
+    sent: Sequence[Transfer]
+    given, wanted = (x if isinstance(x, Blocks) else tuple(x) for x in (inputs, outputs))
     if isinstance(transfers, Unicasts):
-        given, wanted = (x if isinstance(x, Blocks) else tuple(x) for x in (inputs, outputs))
-        model = model or ("streaming" if transfers.flits > 1 else "all-port")
-        return Schedule(network, task, algorithm, model, ports, *bound, given, wanted, transfers)
-    inputs, ordered = tuple(inputs), tuple(sorted(transfers, key=attrgetter("step")))
-    model = model or ("streaming" if any(block.flits > 1 for block in inputs) else "all-port")
-    return Schedule(network, task, algorithm, model, ports, *bound, inputs, tuple(outputs), ordered)
+        sent, long = transfers, transfers.flits > 1
+    else:
+        given, wanted = tuple(given), tuple(wanted)
+        sent = tuple(sorted(transfers, key=attrgetter("step")))
+        long = any(block.flits > 1 for block in given)
+    model = model or ("streaming" if long else "all-port")
+    schedule = Schedule(network, task, algorithm, model, ports, 0, "", given, wanted, sent)
+    return bounded(schedule, bound)
+
+
+def bounded(schedule: Schedule, bound: Bound) -> Schedule:
+    """The schedule with another lower bound on its steps."""
+    steps, reason, cut = bound
+    return replace(schedule, bound_steps=steps, bound_reason=reason, bound_cut=cut)

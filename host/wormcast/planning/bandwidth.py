@@ -15,6 +15,7 @@ from wormcast.planning.bounds import Bound, Demand, cut_name, nearest, strongest
 from wormcast.planning.cuts import Cut, Cuts, rate, tightest_partition
 from wormcast.planning.floor import overhead
 from wormcast.planning.pieces.problem import Problem
+from wormcast.topology.graph import LinkKey
 from wormcast.topology.names import counted
 from wormcast.topology.network import Link, Network
 from wormcast_hdl.latency import EJECT, INJECT, join_cycles
@@ -24,16 +25,19 @@ _FLOW_WORK = 100_000
 
 
 class CycleBound(NamedTuple):
+    """A `Bound` in cycles."""
+
     cycles: int
     reason: str
+    cut: tuple[LinkKey, ...] = ()
 
 
 def fewest_cycles(problem: Problem) -> CycleBound:
     """The strongest of the bounds that distances, lanes and cuts set."""
     if len(problem.members) == 1:
         return CycleBound(0, "nothing to send")
-    steps, reason = strongest(*(_copying if problem.op == "copy" else _combining)(problem))
-    return CycleBound(steps and steps + overhead(problem.network), reason)
+    steps, reason, cut = strongest(*(_copying if problem.op == "copy" else _combining)(problem))
+    return CycleBound(steps and steps + overhead(problem.network), reason, cut)
 
 
 def split_blocks(problem: Problem) -> Bound:
@@ -105,7 +109,7 @@ def _combining(problem: Problem) -> Iterator[Bound]:
         groups, links = tightest_partition(network, homes)
         crossings = words * (groups - 1) * (1 + problem.to_all)
         reason = f"flits must pass between {groups:,} groups of routers {crossings:,} times,"
-        yield Bound(_crossing(network, crossings, links), f"{reason} on {_links(network, links)}")
+        yield _crossing(network, crossings, links, f"{reason} on {_links(network, links)}")
 
 
 def _tightest(
@@ -132,10 +136,9 @@ def _queue(network: Network, words: dict[int, Counter[int]], *, backwards: bool)
     alike = [other for other in words if cut.inside[other] and words[other] == words[router]]
     travel = nearest(network, outer, towards=not backwards)[outside].min()
     travel += nearest(network, inner, towards=backwards)[alike].max()
-    reason = f"{counted(cut.words, 'flit')} must cross {cut_name(network, tails, heads)}"
-    return Bound(
-        _crossing(network, cut.words, cut.links) + int(travel), reason + _narrow(network, cut.links)
-    )
+    name = cut_name(network, [link.key for link in cut.links]) + _narrow(network, cut.links)
+    reason = f"{counted(cut.words, 'flit')} must cross {name}"
+    return _crossing(network, cut.words, cut.links, reason, int(travel))
 
 
 def _exchanged(network: Network, coming: dict[int, Counter[int]]) -> Bound:
@@ -153,14 +156,17 @@ def _exchanged(network: Network, coming: dict[int, Counter[int]]) -> Bound:
                 n for each in into for source, n in each.items() if part[source] != own
             ):
                 reason = f"{words:,} flits must cross {_links(network, links)}"
-                best = strongest(best, Bound(_crossing(network, words, links), reason))
+                best = strongest(best, _crossing(network, words, links, reason))
     return best
 
 
-def _crossing(network: Network, flits: int, links: list[Link]) -> int:
-    """The step in which the last of so many flits can be across some links."""
+def _crossing(
+    network: Network, flits: int, links: list[Link], reason: str, travel: int = 0
+) -> Bound:
+    """The step in which the last of so many flits can be across some links, plus their `travel`."""
     queue = max(0, ceil((flits - len(links)) / rate(network, links)))
-    return queue + min(link.latency for link in links)
+    steps = queue + min(link.latency for link in links) + travel
+    return Bound(steps, reason, tuple(link.key for link in links))
 
 
 def _links(network: Network, links: list[Link]) -> str:

@@ -11,8 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wormcast.planning.ways import lengths
-from wormcast.schedule.dataflow import Ints
+from wormcast.schedule.columns import Ints
 from wormcast.schedule.model import Ports
+from wormcast.topology.graph import LinkKey
 from wormcast.topology.names import counted
 from wormcast.topology.network import Network
 
@@ -31,6 +32,8 @@ _DENSE = 2**18
 class Bound(NamedTuple):
     steps: int
     reason: str
+    #: The links of the cut that sets it, if one does.
+    cut: tuple[LinkKey, ...] = ()
 
 
 def strongest(*bounds: Bound) -> Bound:
@@ -43,7 +46,16 @@ def receiving(
 ) -> Bound:
     """The steps in which an endpoint's lanes can take in so many items."""
     lanes, what = network.lanes(endpoint, ports), counted(items, noun)
-    return Bound(-(-items // lanes), _at_port(network, endpoint, "receives", what, lanes))
+    reason = _at_port(network, endpoint, "receives", what, lanes)
+    return Bound(-(-items // lanes), reason, cut_round(network, endpoint, lanes, inward=True))
+
+
+def cut_round(network: Network, endpoint: int, lanes: int, *, inward: bool) -> tuple[LinkKey, ...]:
+    """The links into an endpoint's router, or out of it, if those limit it as much as its lanes."""
+    router = network.endpoints[endpoint]
+    links = (network.incoming if inward else network.outgoing)[router]
+    limiting = len(links) <= lanes and network.endpoints.count(router) == 1
+    return tuple(link.key for link in links) if limiting else ()
 
 
 def distances(network: Network, routers: Sequence[int] | Ints, towards: bool = False) -> Ints:
@@ -125,7 +137,8 @@ class Demand:
             waits[verb], worst = int((rounds - 1).sum()), int(queues.argmax())
             steps, own, room = int(queues[worst]), flits[which == worst], int(lanes[worst])
             reason = _at_port(network, int(busy[worst]), verb, _blocks(own), room)
-            yield Bound(steps, reason + _travel(steps, own, room))
+            cut = cut_round(network, int(busy[worst]), room, inward=verb == "receives")
+            yield Bound(steps, reason + _travel(steps, own, room), cut)
         if len(first) == len(self.sources) and (self.whole or self.flits.max() == 1):
             # Each item queues to leave, travels, and has others queue behind it to arrive.
             leaving, behind = (waits[v] * int(self.flits.min()) for v in ("sends", "receives"))
@@ -152,9 +165,7 @@ class Demand:
             return
         count = len(self.network.nodes)
         sets = sides(self.network)
-        sets = np.concatenate([sets, ~sets])
-        tail, head = self._links[:2]
-        width = (~sets[:, tail] & sets[:, head]).sum(axis=1)
+        width = entering(self._links, sets).sum(axis=1)
         # An item with many targets is guessed to cross as often as the likeliest of them.
         fanout = np.diff(self.first, append=len(self.sources))
         volume = self.flits / np.repeat(fanout, fanout)
@@ -178,7 +189,8 @@ class Demand:
 
     def _cut(self, inside: Flags) -> Bound:
         network = self.network
-        tail, head, _, latency = self._links[:, ~inside[self._links[0]] & inside[self._links[1]]]
+        links = self._links[:, entering(self._links, inside)]
+        tail, head, _, latency = links
         before = nearest(network, np.unique(tail), towards=True)[self.tails]
         after = nearest(network, np.unique(head))[self.heads]
         after = np.maximum.reduceat(np.where(inside[self.heads], after, -1), self.first)
@@ -191,8 +203,9 @@ class Demand:
             _queue(before, flits, len(tail), self.whole) + after.min(),
             _queue(after, flits, len(tail), self.whole) + before.min(),
         )
-        reason = f"{_blocks(flits)} must cross {cut_name(network, tail, head)}"
-        return Bound(int(steps), reason + _travel(steps, flits, len(tail)))
+        cut = tuple(map(tuple, links[:3].T.tolist()))
+        reason = f"{_blocks(flits)} must cross {cut_name(network, cut)}"
+        return Bound(int(steps), reason + _travel(steps, flits, len(tail)), cut)
 
 
 def journey(network: Network, source: int, target: int, flits: int) -> str:
@@ -202,9 +215,9 @@ def journey(network: Network, source: int, target: int, flits: int) -> str:
     return f"the distance from node {names[source]} to node {names[target]}{length}"
 
 
-def cut_name(network: Network, tail: Ints, head: Ints) -> str:
-    """The links from each `tail` to its `head`, in words."""
-    links = [f"{network.nodes[a]}>{network.nodes[b]}" for a, b in zip(tail, head, strict=True)]
+def cut_name(network: Network, cut: Sequence[LinkKey]) -> str:
+    """A cut in words, with the first few of its links."""
+    links = [f"{network.nodes[source]}>{network.nodes[target]}" for source, target, _ in cut]
     shown = ", ".join(links if len(links) <= 3 else [*links[:2], "..."])
     return f"the cut of {counted(len(links), 'link')} ({shown})"
 
@@ -228,7 +241,8 @@ def _queues(queue: Ints, delay: Ints, flits: Ints, servers: Ints, whole: bool) -
 def sides(network: Network) -> Flags:
     """Sets of routers that may be hard to enter: single ones, and those nearer one end of a link.
 
-    The second kind has every bridge, and every straight cut of a mesh, torus or hypercube.
+    The second kind has every bridge, and every straight cut of a mesh, torus or hypercube. For
+    each set, there is also the set of all other routers.
     """
     count = len(network.nodes)
     most = max(8, _CUT_WORK // (count + len(network.links)))
@@ -238,7 +252,13 @@ def sides(network: Network) -> Flags:
     routers, row = np.unique(pairs, return_inverse=True)
     a, b = distances(network, routers)[row.reshape(-1, 2).T]
     sets = np.concatenate([a < b, b < a, routers[:, None] == np.arange(count)])
-    return np.array(list({row.tobytes(): row for row in sets}.values()))
+    sets = np.array(list({row.tobytes(): row for row in sets}.values()))
+    return np.concatenate([sets, ~sets])
+
+
+def entering(links: Ints, sets: Flags) -> Flags:
+    """Which links lead into a set of routers, or into each of several. A link is a column."""
+    return ~sets[..., links[0]] & sets[..., links[1]]
 
 
 def _at_port(network: Network, endpoint: int, verb: str, what: str, lanes: int) -> str:

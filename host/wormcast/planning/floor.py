@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from wormcast.planning.assembly import bounded
 from wormcast.planning.bounds import Bound, Demand
 from wormcast.schedule.model import Ports, Schedule
 from wormcast.topology.network import Network
@@ -27,11 +28,11 @@ def with_bound(schedule: Schedule) -> Schedule:
 
     A step of it must be one flit.
     """
-    steps, reason = copied(schedule, schedule.ports)
+    bound = copied(schedule, schedule.ports)
     proven = schedule.task.bound(replace(schedule, bound_steps=0))
-    if proven is not None and proven != steps:
-        steps, reason = proven, f"what any {schedule.collective} needs on this network"
-    return replace(schedule, bound_steps=steps, bound_reason=reason)
+    if proven is not None and proven != bound.steps:
+        bound = Bound(proven, f"what any {schedule.collective} needs on this network")
+    return bounded(schedule, bound)
 
 
 def copied(schedule: Schedule, ports: Ports) -> Bound:

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wormcast.planning.ways import across_grid, searches
-from wormcast.schedule.dataflow import Ints
+from wormcast.schedule.columns import Ints
 from wormcast.topology.network import Network
 
 #: Positions in `Network.links`, from source to target.

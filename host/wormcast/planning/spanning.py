@@ -1,4 +1,4 @@
-"""Trees of links: shortest ones, and how fast a packet streams along them."""
+"""Trees of links: shortest ones, and how long a packet takes along them."""
 
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
@@ -51,9 +51,9 @@ def depth_of(network: Network, tree: Iterable[Link]) -> int:
     return max(depth.values(), default=0)
 
 
-def pace_of(network: Network, links: Iterable[Link]) -> int:
-    """The cycles from one flit to the next."""
-    return max(map(network.period, links), default=1)
+def latency_of(path: Iterable[Link]) -> int:
+    """The steps that a flit takes along a path."""
+    return sum(link.latency for link in path)
 
 
 def shared(flits: int, streams: Sequence[tuple[int, int]]) -> tuple[int, list[int]]:

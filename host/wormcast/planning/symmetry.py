@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from wormcast.schedule.dataflow import Ints
+from wormcast.schedule.columns import Ints
 from wormcast.topology.network import Network
 
 

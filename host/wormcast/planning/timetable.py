@@ -24,6 +24,11 @@ _RUN_WORK = 2_000
 _LONG, _FAR = 64, 20_000
 
 
+def ports_of(network: Network) -> Ports:
+    """The lanes that a schedule may use: all, unless the hardware has fewer."""
+    return network.options.ports or "all"
+
+
 class Timetable:
     """When each resource is booked. It starts empty, or with the bookings of `booked`.
 
@@ -39,7 +44,7 @@ class Timetable:
         self, network: Network, ports: Ports | None = None, booked: "Timetable | None" = None
     ) -> None:
         self.network = network
-        self.ports: Ports = ports or network.options.ports or "all"
+        self.ports: Ports = ports or ports_of(network)
         lanes = [network.lanes(e, self.ports) for e in range(len(network.endpoints))]
         #: How many flits each resource serves in a step.
         self.capacity = [1] * len(network.links) + lanes + lanes
@@ -48,8 +53,6 @@ class Timetable:
         self.send = list(range(len(self.link), len(self.link) + len(lanes)))
         self.receive = [send + len(lanes) for send in self.send]
         self.latency = [link.latency for link in network.links]
-        #: The steps from one flit to the next, on each link that is narrow.
-        self.periods = {self.number[x]: network.period(x) for x in network.narrow_links}
         if booked and (booked.network.links, booked.network.endpoints) != (
             network.links,
             network.endpoints,
@@ -128,8 +131,8 @@ class Timetable:
 
         A route with a narrow link is booked for as long as its flits take to cross that.
         """
-        if self.periods:
-            lengths = [length * self.pace(cells) for cells in routes]
+        if self.network.periods:
+            lengths = [length * self._pace(cells) for cells in routes]
             starts = [self.fit(c, n, earliest) for c, n in zip(routes, lengths, strict=True)]
             costs = [s + n + _cost(c) for s, n, c in zip(starts, lengths, routes, strict=True)]
             best = costs.index(min(costs))
@@ -142,10 +145,6 @@ class Timetable:
             start = starts[best := costs.index(min(costs))]
         self.take(routes[best], start, length)
         return best, start
-
-    def pace(self, cells: Iterable[Cell]) -> int:
-        """The steps from one flit to the next, on the narrowest link among some cells."""
-        return max(self.periods.get(resource, 1) for resource, _ in cells)
 
     def book(self, schedule: Schedule) -> None:
         """Add a schedule that was planned round this timetable. If it clashes, nothing is added."""
@@ -195,6 +194,10 @@ class Timetable:
         first = len(self._busy.capacity)
         self._busy.separate(resource, later)
         return range(first, len(self._busy.capacity))
+
+    def _pace(self, cells: Iterable[Cell]) -> int:
+        links = self.network.links
+        return self.network.pace([links[each] for each, _ in cells if each < len(links)])
 
     def _kept_as(self, kind: type[Occupancy]) -> "Timetable":
         twin = copy(self)

@@ -13,8 +13,7 @@ from wormcast.planning.squeeze import Choice, squeeze
 from wormcast.planning.symmetry import link_images, reflections, translations
 from wormcast.planning.timetable import Cell, Timetable
 from wormcast.schedule.bulk import lane_counts
-from wormcast.schedule.columns import Paths, Unicasts, lanes_in_turn
-from wormcast.schedule.dataflow import Ints
+from wormcast.schedule.columns import Ints, Paths, Unicasts, lanes_in_turn
 from wormcast.schedule.model import Ports, Transfer
 
 #: For each unit of effort: the hops of all candidate paths, and the cells that `squeeze` reads.

@@ -69,7 +69,7 @@ def _content(subject: Any, most_links: int, most_spans: int) -> dict[str, Any]:
     places = [networks.place(run.schedule.network) for run in runs]
     if max(map(_links, networks)) <= most_links:
         pairs = zip(runs, places, strict=True)
-        scenes = [scene.run_scene(run, place, most_spans) for run, place in pairs]
+        scenes = [scene.run_scene(*pair, most_spans, compared=len(runs) > 1) for pair in pairs]
         data = {"networks": list(map(scene.geometry, networks)), "scenes": scenes}
         data["first"] = min(winners(runs), default=0)
     return {

@@ -106,7 +106,9 @@ def bounds(runs: Sequence[Run]) -> list[tuple[str, str]]:
         if len(runs) > 1 and (least := getattr(schedule, "bound_cycles", None)):
             cause = f"no algorithm can take under {counted(least, 'cycle')}{where}"
             ratio = f"{schedule.algorithm} takes {schedule.predicted_cycles / least:.2f} times that"
-            said.append((f"{cause}: {schedule.bound_cycles_reason}", ratio))
+            # A workload has one bound, in both units.
+            reason = getattr(schedule, "bound_cycles_reason", schedule.bound_reason)
+            said.append((f"{cause}: {reason}", ratio))
             continue
         steps = counted(schedule.bound_steps, "step")
         cause = f"what sets the bound of {steps}{where}: {schedule.bound_reason}"

@@ -8,13 +8,15 @@ from typing import Any
 
 import numpy as np
 
-from wormcast.report.bottleneck import bottleneck
+from wormcast.collectives.long import Divisible
 from wormcast.report.layout import RADIUS, layout
 from wormcast.report.messages import item_names
 from wormcast.report.runs import Run
 from wormcast.runs.activity import COMPUTE, Activity, Spans, place_name, planned_flits
+from wormcast.schedule.model import Schedule
 from wormcast.schedule.timing import timing
 from wormcast.sweeps.figures import Point
+from wormcast.topology.names import counted
 from wormcast.topology.network import Network
 
 
@@ -62,10 +64,10 @@ def _heat(flits: Sequence[int], stalls: Sequence[int], cycles: int | None) -> di
     return {"flits": list(flits), "stalls": list(stalls), "cycles": cycles}
 
 
-def run_scene(run: Run, place: int, most: int) -> dict[str, Any]:
+def run_scene(run: Run, place: int, most: int, *, compared: bool) -> dict[str, Any]:
     """The plan and the measurement of one run, on the network at that `place` in the page.
 
-    Each has at most so many spans.
+    Each has at most so many spans. The page may have `compared` it with other runs.
     """
     schedule, result = run
     network, activity = schedule.network, Activity.of(schedule, run.trace, most)
@@ -82,7 +84,7 @@ def run_scene(run: Run, place: int, most: int) -> dict[str, Any]:
     names = item_names(schedule)
     items = [(item, names[item], flits) for item, flits in schedule.flits.items()]
     cycles = max(timing(schedule).cycles, result.measured_cycles if result else 0)
-    use, cut = None, bottleneck(schedule)
+    use = None
     if not result:
         use = _heat(planned_flits(schedule).tolist(), [], cycles)
     elif result.link_flits:
@@ -96,8 +98,7 @@ def run_scene(run: Run, place: int, most: int) -> dict[str, Any]:
         "last": cycles if activity.cut is None else max(0, activity.cut - 1),
         "cut": activity.cut,
         "items": _deflated(json.dumps([*items, ("", "other traffic", 0)]).encode()),
-        # A cut that accounts for little of the time would only mislead.
-        "bottleneck": cut._asdict() if cut and 2 * cut.cycles >= schedule.bound_steps else None,
+        "bottleneck": _bottleneck(schedule, compared),
         "tracks": [
             {"link": link}
             if link >= 0
@@ -110,6 +111,21 @@ def run_scene(run: Run, place: int, most: int) -> dict[str, Any]:
         "heat": use,
         **spans,
     }
+
+
+def _bottleneck(schedule: Schedule, compared: bool) -> dict[str, Any] | None:
+    """The cut that sets a schedule's bound, if one does.
+
+    Long blocks have a bound in cycles too. A comparison states that one, and it alone allows for
+    narrow links.
+    """
+    network, task, cut = schedule.network, schedule.task, set(schedule.bound_cut)
+    bound, reason = counted(schedule.bound_steps, "step"), schedule.bound_reason
+    if isinstance(task, Divisible) and task.flits > 1 and (compared or network.periods or not cut):
+        least = task.cycle_bound(network)
+        bound, reason, cut = counted(least.cycles, "cycle"), least.reason, set(least.cut)
+    links = [number for number, link in enumerate(network.links) if link.key in cut]
+    return {"links": links, "bound": bound, "reason": reason} if links else None
 
 
 def load_scene(point: Point, network: int) -> dict[str, Any]:

@@ -8,7 +8,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wormcast.errors import CheckError
-from wormcast.schedule.columns import Ints as Ints
 from wormcast.schedule.model import OperatorName, Schedule
 from wormcast.schedule.operators import OPERATORS
 from wormcast_sim.wide import from_bytes

@@ -19,6 +19,7 @@ from wormcast.schedule.transfer import Block as Block
 from wormcast.schedule.transfer import Hop as Hop
 from wormcast.schedule.transfer import OperatorName as OperatorName
 from wormcast.schedule.transfer import Transfer as Transfer
+from wormcast.topology.graph import LinkKey
 from wormcast.topology.names import counted
 from wormcast.topology.network import Network
 from wormcast.topology.saved import SavedNetwork
@@ -39,8 +40,8 @@ Ports = int | Literal["all"]
 
 #: The attributes that a schedule's file holds, in order, before its transfers.
 _SAVED = (
-    "format collective options algorithm model ports repeats bound_steps bound_reason steps"
-    " predicted_cycles network nodes inputs outputs period wraps circuits"
+    "format collective options algorithm model ports repeats bound_steps bound_reason bound_cut"
+    " steps predicted_cycles network nodes inputs outputs period wraps circuits"
 )
 
 
@@ -106,6 +107,8 @@ class Schedule:
     wraps: bool = False
     #: Every transfer takes a reserved VC that goes first, so no other traffic can delay it.
     circuits: bool = False
+    #: The links of the cut that sets `bound_steps`, if one does, as (from, to, parallel).
+    bound_cut: tuple[LinkKey, ...] = ()
 
     save_trace = display.save_trace
     save_report = display.save_report

@@ -271,8 +271,8 @@ class _Bookings:
 
 def _paces(schedule: Schedule) -> dict[int, int]:
     """The pace of each transfer, where it is not 1. All that meet in joins have the same."""
-    periods, transfers = schedule.network.periods, schedule.transfers
-    paces = [max((periods.get(hop.link_key, 1) for hop in t.hops), default=1) for t in transfers]
+    network, transfers = schedule.network, schedule.transfers
+    paces = [network.pace(hop.link_key for hop in t.hops) for t in transfers]
     joins = {(t.source, item): n for n, t in enumerate(transfers) if t.joined for item in t.inputs}
     feeds = [(n, joins.get((t.targets[0], t.item), n)) for n, t in enumerate(transfers) if joins]
     # A join comes after its inputs. So the slowest pace goes up each tree, and then down again.

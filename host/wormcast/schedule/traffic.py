@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wormcast.errors import CheckError
-from wormcast.schedule.dataflow import Ints
+from wormcast.schedule.columns import Ints
 from wormcast.schedule.model import Schedule
 
 

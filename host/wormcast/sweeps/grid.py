@@ -131,17 +131,8 @@ def described(network: Network, routing: Routing, hardware: Hardware) -> dict[st
     """The settings that say what was built."""
     channels = network.options.built_as(routing.vcs)
     settings = {"depth": hardware.plane.depth, **channels, "routing": routing.name}
-    return {"network": network.name} | _faults(network) | settings
-
-
-def _faults(network: Network) -> dict[str, str | None]:
-    """Every fault by name, where `Network.faults` has the first few."""
-    names, failed = network.nodes, set(network.failed_nodes)
-    ends = {tuple(sorted(x[:2])) for x in network.failed_links if failed.isdisjoint(x[:2])}
-    return {
-        "failed_nodes": ", ".join(names[router] for router in network.failed_nodes) or None,
-        "failed_links": ", ".join(f"{names[a]}:{names[b]}" for a, b in sorted(ends)) or None,
-    }
+    faults = {key: ", ".join(names) or None for key, names in network.fault_names.items()}
+    return {"network": network.name} | faults | settings
 
 
 def _window(warmup: Any, cycles: Any, span: float) -> dict[str, int]:

@@ -9,7 +9,7 @@ from wormcast.routing import Routing, routing_for
 from wormcast.routing.valiant import ValiantRouting
 from wormcast.routing.wiring import Array
 from wormcast.sweeps.adaptive import least_load, sent_by
-from wormcast.sweeps.traffic import ANYWHERE, FlitRates, OfferedTraffic, require_working
+from wormcast.sweeps.traffic import ANYWHERE, FlitRates, OfferedTraffic
 from wormcast.topology.network import Network
 from wormcast_hdl.latency import EJECT, INJECT
 from wormcast_hdl.link.plane import RouteChoice
@@ -39,7 +39,7 @@ def _mean_pace(network: Network, routing: Routing, packets: FlitRates) -> float:
     """The cycles between a packet's flits, which the narrowest link of its route sets."""
 
     def pace(source: int, target: int) -> float:
-        return max((network.period(link) for link, _ in routing.path(source, target)), default=1)
+        return network.pace(link for link, _ in routing.path(source, target))
 
     anywhere, live = packets.targets == ANYWHERE, network.live
     paces = np.ones(len(anywhere))
@@ -61,7 +61,7 @@ def link_loads(network: Network, routing: Routing, demand: FlitRates) -> Array:
     anywhere, number = demand.targets == ANYWHERE, routing.wiring.number
     loads = np.zeros((len(routing.wiring.links), planes))
     pairs = [column[~anywhere].tolist() for column in demand]
-    require_working(network, [*pairs[0], *pairs[1]])
+    network.require_working([*pairs[0], *pairs[1]], "the traffic")
     if isinstance(routing, ValiantRouting):
         by_vc = routing.carried(sent_by(routing, demand))
         return by_vc if planes > 1 else by_vc.sum(axis=1, keepdims=True)

@@ -1,6 +1,6 @@
 """What the sources send: a steady or bursty flow of packets, or a trace."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -9,7 +9,6 @@ import numpy as np
 from wormcast import limits
 from wormcast.errors import InputError
 from wormcast.routing.wiring import Array
-from wormcast.topology.network import Network
 
 #: As a target: any endpoint that works, the sender included.
 ANYWHERE = -1
@@ -109,13 +108,6 @@ class Replay:
 
 
 OfferedTraffic = Synthetic | Replay
-
-
-def require_working(network: Network, nodes: Iterable[int]) -> None:
-    """Refuse traffic from or to these endpoints, if one of them has failed."""
-    if failed := set(nodes).difference(network.live):
-        name = network.endpoint_names[min(failed)]
-        raise InputError(f"the traffic names node {name}, which has failed")
 
 
 def lengths_of(flits: Any) -> tuple[tuple[int, float], ...]:

@@ -18,12 +18,10 @@ from wormcast.topology.network import Network
 def groups_of(network: Network, each: str | GroupList) -> GroupList:
     """The members of each group, in rising order, for what `read_each` gave."""
     groups = _lines(network, each) if isinstance(each, str) else each
-    live, names = set(network.live), network.endpoint_names
-    for node, count in Counter(node for group in groups for node in group).items():
-        if count > 1:
-            raise InputError(f"node {names[node]} is in two groups of each")
-        if node not in live:
-            raise InputError(f"node {names[node]} has failed")
+    uses = Counter(node for group in groups for node in group)
+    for node in (node for node in uses if uses[node] > 1):
+        raise InputError(f"node {network.endpoint_names[node]} is in two groups of each")
+    network.require_working(uses, "each")
     return tuple(tuple(sorted(group)) for group in groups)
 
 

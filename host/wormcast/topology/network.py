@@ -53,21 +53,31 @@ class Network(Graph):
         return display.svg(self) if len(self.nodes) <= 1024 and len(self.links) <= 8192 else None
 
     @property
-    def faults(self) -> dict[str, str]:
-        """The first few `failed_nodes`, and other `failed_links`, by name, if there are any."""
+    def fault_names(self) -> dict[str, list[str]]:
+        """The names of the `failed_nodes`, and of the other `failed_links`."""
         names, failed = self.nodes, set(self.failed_nodes)
         ends = {tuple(sorted(x[:2])) for x in self.failed_links if failed.isdisjoint(x[:2])}
-        lists = {
+        return {
             "failed_nodes": [names[router] for router in self.failed_nodes],
             "failed_links": [f"{names[a]}:{names[b]}" for a, b in sorted(ends)],
         }
-        return {key: printable(", ".join(first_few(each))) for key, each in lists.items() if each}
+
+    @property
+    def faults(self) -> dict[str, str]:
+        """The first few of each kind of fault that there is, in words."""
+        lists = self.fault_names.items()
+        return {key: printable(", ".join(first_few(each))) for key, each in lists if each}
 
     @property
     def fault_note(self) -> str:
         """What follows the name in a heading: ` (failed links 0:1, 0:4)`, or nothing."""
         said = "; ".join(f"{key.replace('_', ' ')} {text}" for key, text in self.faults.items())
         return said and f" ({said})"
+
+    @property
+    def title(self) -> str:
+        """Its name, with its faults."""
+        return self.name + self.fault_note
 
     @cached_property
     def lattice(self) -> Grid | None:
@@ -99,6 +109,11 @@ class Network(Graph):
     def period(self, link: Link) -> int:
         """The cycles from one flit to the next on a link."""
         return self.periods.get(link.key, 1)
+
+    def pace(self, route: Iterable[Link | LinkKey]) -> int:
+        """The cycles from one flit to the next on a path or a tree: those of its narrowest link."""
+        periods = self.periods
+        return max([periods.get(link[:3], 1) for link in route], default=1) if periods else 1
 
     def cycles(self, link: Link) -> int:
         """A link's latency, with the time to split and join a flit if it is narrow."""
@@ -140,6 +155,12 @@ class Network(Graph):
         """The most hops between two working routers, or `None` if some have no path."""
         bounds = reach.diameter(self)
         return bounds[0] if bounds else None
+
+    def require_working(self, endpoints: Iterable[int], named_by: str) -> None:
+        """Raise an `InputError` if one of the endpoints that an option names has failed."""
+        if failed := set(endpoints).difference(self.live):
+            name = self.endpoint_names[min(failed)]
+            raise InputError(f"node {name} has failed, but {named_by} names it")
 
     def require_reachable(self, sources: Iterable[int], targets: Iterable[int]) -> None:
         """Raise an `InputError` unless each source endpoint can reach each target endpoint."""

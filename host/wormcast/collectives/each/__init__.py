@@ -12,12 +12,14 @@ from typing import Any, Self
 
 import numpy as np
 
-from wormcast.collectives.base import Collective, Estimate, Group, Rooted, Words, ports_of
+from wormcast.collectives.base import Collective, Estimate, Group, Rooted, Words
 from wormcast.collectives.each.tiling import Tiling, tiling
 from wormcast.collectives.ranking import Plans
 from wormcast.errors import InputError
+from wormcast.planning.assembly import bounded
 from wormcast.planning.bounds import Bound, strongest
 from wormcast.planning.floor import copied, copying
+from wormcast.planning.timetable import ports_of
 from wormcast.schedule.elements import Packing
 from wormcast.schedule.model import OperatorName, Schedule
 from wormcast.topology.calls import GroupList, read_each
@@ -197,8 +199,7 @@ class InGroups(Collective):
         return strongest(*bounds)
 
     def _bounded(self, plan: Callable[[], Schedule]) -> Schedule:
-        steps, reason = self._bound(schedule := plan())
-        return replace(schedule, bound_steps=steps, bound_reason=reason)
+        return bounded(schedule := plan(), self._bound(schedule))
 
     def _alone(self) -> Iterator[Collective]:
         """Each group's collective on the whole network, if it has the option `to` for that."""

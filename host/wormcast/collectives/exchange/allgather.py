@@ -12,24 +12,21 @@ from operator import itemgetter
 
 import numpy as np
 
-from wormcast.collectives.base import Estimate, Words, ports_of
+from wormcast.collectives.base import Estimate, Words
 from wormcast.collectives.exchange.flows.listing import Departure, Listing
 from wormcast.collectives.exchange.members import Among
 from wormcast.collectives.exchange.moves import in_order, routed
-from wormcast.collectives.exchange.patterns import (
-    Pattern,
-    hamiltonian_cycle,
-    round_cycle,
-    translated,
-)
+from wormcast.collectives.exchange.patterns import Pattern, round_cycle, translated
 from wormcast.collectives.exchange.rings import recursive_doubling, round_ring, toured, two_way
 from wormcast.collectives.exchange.spread import Spread
 from wormcast.collectives.exchange.unequal import Counted
 from wormcast.collectives.ranking import Plans
+from wormcast.planning.assembly import assembled
 from wormcast.planning.bounds import Bound, Demand, receiving
 from wormcast.planning.dispatch import around
+from wormcast.planning.hamiltonian import hamiltonian_cycle
 from wormcast.planning.pieces.problem import Piece, Problem
-from wormcast.planning.timetable import Timetable
+from wormcast.planning.timetable import Timetable, ports_of
 from wormcast.schedule.model import Block, Model, Ports, Schedule, Transfer
 from wormcast.topology.network import Network
 from wormcast_hdl.latency import EJECT, FORWARD, INJECT
@@ -150,8 +147,9 @@ class AllGather(Among, Counted):
         for member in members:
             rows = zip(items, repeat(member), offsets, repeat(flits))
             outputs += map(tuple.__new__, repeat(Block), rows)
-        blocks = tuple(inputs), tuple(outputs)
-        return Schedule(network, self, name, model, ports, *bound, *blocks, tuple(transfers))
+        return assembled(
+            network, self, name, ports, bound, inputs, outputs, tuple(transfers), model
+        )
 
 
 def allgather_trees(

@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wormcast.collectives.base import Collective, ports_of
+from wormcast.collectives.base import Collective
 from wormcast.collectives.exchange.members import Reservable
 from wormcast.planning.assembly import assembled
 from wormcast.planning.bounds import Bound, Demand
 from wormcast.planning.dispatch import Dispatcher
 from wormcast.planning.symmetry import symmetries
-from wormcast.planning.timetable import Timetable
+from wormcast.planning.timetable import Timetable, ports_of
 from wormcast.planning.unicasts import pack, transfers_of
 from wormcast.schedule.columns import Blocks, Ints
 from wormcast.schedule.model import Ports, Schedule, Transfer

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from wormcast.collectives.exchange.patterns import hamiltonian_cycle
+from wormcast.planning.hamiltonian import hamiltonian_cycle
 from wormcast.planning.spanning import shortest_tree
 from wormcast.schedule.hops import in_round
 from wormcast.schedule.model import Transfer

@@ -6,6 +6,7 @@ slightly different times, which costs most where a block is not much longer than
 
 from dataclasses import replace
 
+from wormcast.planning.assembly import bounded
 from wormcast.planning.bounds import Bound
 from wormcast.schedule.model import Block, Hop, Schedule, Task, Transfer
 
@@ -34,6 +35,5 @@ def sliced(short: Schedule, task: Task, bound: Bound) -> Schedule:
         for later in [flit * period]
         for t in sent
     )
-    header = replace(short, task=task, algorithm="sliced", model="streaming")
-    bounded = replace(header, bound_steps=bound.steps, bound_reason=bound.reason)
-    return replace(bounded, inputs=inputs, outputs=outputs, transfers=transfers)
+    header = replace(bounded(short, bound), task=task, algorithm="sliced", model="streaming")
+    return replace(header, inputs=inputs, outputs=outputs, transfers=transfers)

@@ -54,7 +54,7 @@ class _Addressed(Movement, Typed):
                 raise InputError(
                     f"the nodes of {self.name} must rise: {names[b]} follows {names[a]}"
                 )
-        _require_live(network, listed)
+        network.require_working(listed, self.name)
         return listed
 
     def addresses(self, network: Network, given: Any) -> tuple[int | None, ...]:
@@ -77,17 +77,13 @@ class _Addressed(Movement, Typed):
                 f"{self.name} takes a node, or none, for each of the {count} nodes of"
                 f" {network.name}, not {got}"
             )
-        _require_live(network, (node for node, named in enumerate(found) if named is not None))
+        taking_part = (node for node, named in enumerate(found) if named is not None)
+        network.require_working(taking_part, self.name)
         return tuple(found)
 
     @property
     def _seed(self) -> int:
         return limits.within("seed", self.seed, limits.SEED, 0)
-
-
-def _require_live(network: Network, nodes: Iterable[int]) -> None:
-    if failed := set(nodes).difference(network.live):
-        raise InputError(f"node {network.endpoint_names[min(failed)]} has failed")
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from wormcast.collectives.base import BY_NAME, Estimate, Rooted, Words, ports_of
+from wormcast.collectives.base import BY_NAME, Estimate, Rooted, Words
 from wormcast.collectives.multicast.adoc import adoc
 from wormcast.collectives.multicast.tree import tree
 from wormcast.collectives.multicast.unicast import least_rounds, unicast
@@ -16,7 +16,7 @@ from wormcast.planning.assembly import assembled
 from wormcast.planning.bounds import Bound
 from wormcast.planning.dispatch import around
 from wormcast.planning.floor import overhead
-from wormcast.planning.timetable import Timetable
+from wormcast.planning.timetable import Timetable, ports_of
 from wormcast.schedule.model import Block, Model, Ports, Schedule, Transfer
 from wormcast.topology.names import counted
 from wormcast.topology.network import Network

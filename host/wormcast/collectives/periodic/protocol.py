@@ -163,7 +163,7 @@ class Protocol:
             self.name,
             "streaming",
             1,
-            *self.bound(1),
+            *self.bound(1)[:2],
             tuple(Block(item, node, 0, flits) for item, node in inputs.items()),
             tuple(Block(item, at, origin * flits, flits) for (at, origin), item in latest.items()),
             tuple(transfers),
@@ -194,7 +194,7 @@ class Protocol:
             table = booked[step % length] if self.passes > 1 else idle.copy()
             for (relay, item), numbers in sending.items():
                 links, targets, cells = fork(relay, numbers)
-                pace = table.pace(cells) if table.periods else 1
+                pace = network.pace(links)
                 start = table.fit(cells, flits * pace)
                 table.take(cells, start, flits * pace)
                 end = max(end, start + cells[-1][1] + flits * pace + narrow_cycles(pace))

@@ -11,7 +11,7 @@ from typing import Any, Self
 import numpy as np
 
 from wormcast import limits
-from wormcast.collectives.base import Rooted, Words, ports_of
+from wormcast.collectives.base import Rooted, Words
 from wormcast.collectives.poll.flow import flow
 from wormcast.collectives.poll.polling import naive, tree
 from wormcast.collectives.poll.station import QUERY, Plan, Station
@@ -20,7 +20,7 @@ from wormcast.collectives.typed import Typed
 from wormcast.errors import CheckError
 from wormcast.planning.dispatch import around
 from wormcast.planning.floor import overhead
-from wormcast.planning.timetable import Timetable
+from wormcast.planning.timetable import Timetable, ports_of
 from wormcast.schedule.model import Schedule
 from wormcast.topology.network import Network
 from wormcast.topology.reach import require_few_hops

@@ -15,14 +15,15 @@ import numpy as np
 from wormcast.collectives.poll.over_time import Arc
 from wormcast.collectives.poll.responses import as_problem
 from wormcast.collectives.poll.station import Station
+from wormcast.topology.graph import LinkKey
 from wormcast.topology.names import counted
 
 #: The links that are named.
 _NAMED = 8
 
 
-def explain(station: Station, behind: Sequence[int], steps: int) -> str:
-    """Why the responses of the routers `behind` a cut cannot all have arrived in `steps`."""
+def explain(station: Station, behind: Sequence[int], steps: int) -> tuple[str, tuple[LinkKey, ...]]:
+    """Why the responses from `behind` a cut cannot all arrive in `steps`, and that cut's links."""
     network, flits, routers = station.network, station.task.flits, set(behind)
     relaxed = _Relaxed(station, behind, steps)
     plain = relaxed.plain_cut()
@@ -47,10 +48,11 @@ def explain(station: Station, behind: Sequence[int], steps: int) -> str:
         ", ".join(late) if len(late) <= 6 else f"{', '.join(late[:5])} and {len(late) - 5:,} more"
     )
     what = counted(relaxed.units, "response" if flits == 1 else "flit")
-    return (
+    reason = (
         f"to end by step {steps}, the {what} from {whose}"
         f" must each cross {', or '.join(parts)}, which {kind} with room for only {room:,}"
     )
+    return reason, tuple(network.links[arc].key for arc in spans if arc < len(network.links))
 
 
 class _Relaxed:

@@ -55,12 +55,12 @@ class CutBound(NamedTuple):
         return CutBound(steps, behind) if steps > self.steps else self
 
     def bound(self, station: Station) -> Bound:
-        reason = station.bottleneck.reason
+        _, reason, cut = station.bottleneck
         if self.behind:
-            reason = explain(station, self.behind, self.steps - self.lost - 1)
+            reason, cut = explain(station, self.behind, self.steps - self.lost - 1)
         if self.lost:
             reason += f"; and the query is in their way for {counted(self.lost, 'step')}"
-        return Bound(self.steps, reason)
+        return Bound(self.steps, reason, cut)
 
 
 def flow(station: Station, effort: int) -> tuple[Plan, CutBound]:

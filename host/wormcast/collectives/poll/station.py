@@ -6,11 +6,11 @@ from functools import cached_property
 from operator import attrgetter
 from typing import NamedTuple
 
-from wormcast.collectives.base import Rooted, ports_of
+from wormcast.collectives.base import Rooted
 from wormcast.planning.assembly import assembled
-from wormcast.planning.bounds import Bound
+from wormcast.planning.bounds import Bound, cut_round
 from wormcast.planning.spanning import shortest_tree
-from wormcast.planning.timetable import Timetable
+from wormcast.planning.timetable import Timetable, ports_of
 from wormcast.schedule.hops import along
 from wormcast.schedule.model import Block, Ports, Schedule, Transfer
 from wormcast.topology.names import counted
@@ -134,7 +134,8 @@ class Station:
         responses = counted(len(earliest), "response") + f" of {flits:,} flits" * (flits > 1)
         responses = f"{count:,} of the " * (count < len(earliest)) + responses
         late = f"{responses} can arrive no sooner than step {step}"
-        return Bound(end, f"{late}, and must then pass {self.port_names}")
+        cut = cut_round(self.network, self.root, width, inward=True)
+        return Bound(end, f"{late}, and must then pass {self.port_names}", cut)
 
     @cached_property
     def _idle(self) -> Timetable:

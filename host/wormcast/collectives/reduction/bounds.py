@@ -5,10 +5,11 @@ They hold however the blocks are split, and whichever other endpoints help.
 
 from collections.abc import Iterator
 from heapq import heappop, heappush
+from itertools import compress
 
 import numpy as np
 
-from wormcast.planning.bounds import Bound, cut_name, sides, strongest
+from wormcast.planning.bounds import Bound, cut_name, entering, sides, strongest
 from wormcast.planning.pieces.problem import Problem
 from wormcast.schedule.model import Ports
 from wormcast.topology.names import counted
@@ -109,12 +110,11 @@ def _slowed(problem: Problem) -> int:
 def _cut(problem: Problem) -> Bound:
     """Each word that is wanted in a set of routers must enter it, if a member is outside."""
     network, sets = problem.network, sides(problem.network)
-    sets, place = np.concatenate([sets, ~sets]), np.array(network.endpoints)
-    tail, head = np.array(network.links)[:, :2].T
-    width = np.maximum((~sets[:, tail] & sets[:, head]).sum(axis=1), 1)
+    place, inward = np.array(network.endpoints), entering(np.array(network.links).T, sets)
+    width = np.maximum(inward.sum(axis=1), 1)
     wanted = sets[:, place[[piece.targets for piece in problem.pieces]]].any(axis=2).sum(axis=1)
     words = wanted * problem.flits * ~sets[:, place[list(problem.members)]].all(axis=1)
-    cut = (words / width).argmax()
-    inward = ~sets[cut, tail] & sets[cut, head]
-    name = cut_name(network, tail[inward], head[inward])
-    return Bound(int(-(-words[cut] // width[cut])), f"{words[cut]:,} flits must cross {name}")
+    worst = (words / width).argmax()
+    cut = tuple(link.key for link in compress(network.links, inward[worst]))
+    reason = f"{words[worst]:,} flits must cross {cut_name(network, cut)}"
+    return Bound(int(-(-words[worst] // width[worst])), reason, cut)

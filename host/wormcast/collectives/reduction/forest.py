@@ -11,7 +11,7 @@ from math import exp
 from typing import NamedTuple
 
 from wormcast.planning.pieces.problem import Piece, Problem
-from wormcast.planning.spanning import pruned
+from wormcast.planning.spanning import latency_of, pruned
 from wormcast.topology.network import Link
 
 #: A price falls by a factor of e for each such share by which its load is below the highest.
@@ -140,7 +140,7 @@ class Forest:
                 child = min(here, key=self.store_price.__getitem__)
                 here.remove(child)
                 branches.append(Contribution(child, parent, links))
-                add(child, time[parent] + stop + sum(link.latency for link in links))
+                add(child, time[parent] + stop + latency_of(links))
                 time[parent] += sibling
                 base[parent] = time[parent] + 2 * self.store_price[parent]
             else:

@@ -10,12 +10,12 @@ from dataclasses import replace
 from itertools import islice
 
 from wormcast.collectives.base import Estimate
-from wormcast.collectives.exchange.patterns import hamiltonian_cycle
 from wormcast.collectives.reduction import join
 from wormcast.collectives.reduction.join_trees import JoinTree, joins_along
 from wormcast.planning.assembly import assembled
 from wormcast.planning.balance import rings
 from wormcast.planning.balance.closing import closed_up
+from wormcast.planning.hamiltonian import hamiltonian_cycle
 from wormcast.planning.pieces.problem import Problem
 from wormcast.schedule.model import Schedule
 from wormcast.topology.network import Link, Network

@@ -14,7 +14,7 @@ from wormcast.collectives.reduction.join_trees import JoinTree, disjoint_trees
 from wormcast.planning.assembly import assembled
 from wormcast.planning.bounds import Bound
 from wormcast.planning.pieces.problem import Piece, Problem
-from wormcast.planning.spanning import pace_of, shared
+from wormcast.planning.spanning import latency_of, shared
 from wormcast.schedule.hops import along
 from wormcast.schedule.model import Block, Ports, Schedule, Transfer
 from wormcast.topology.names import counted
@@ -36,7 +36,7 @@ def estimate(problem: Problem) -> Estimate:
 
 def bound(problem: Problem, ports: Ports) -> Bound:
     """A target's lanes take a step for each flit, once the farthest member's first is there."""
-    distance, reason = farthest_member(problem)
+    distance, reason, _ = farthest_member(problem)
     lanes = max(problem.network.lanes(target, ports) for target in problem.pieces[0].targets)
     reason += f", which then stores {counted(problem.flits, 'flit')} on {counted(lanes, 'port')}"
     return Bound(max(1, distance) + (problem.flits - 1) // lanes, reason)
@@ -75,7 +75,7 @@ def transfers(
     for site, step, targets, links in joins:
         items = []
         for source, joined, path in tree.joins[site]:
-            leaves = step - max(1, sum(link.latency for link in path))
+            leaves = step - max(1, latency_of(path))
             items.append(f"{problem.op}@{source}" if joined else f"{source}{part.suffix}")
             if joined:
                 joins.append((source, leaves, (site,), path))
@@ -92,7 +92,7 @@ def transfers(
 def _shared(problem: Problem) -> tuple[int, Sequence[tuple[JoinTree, int]]]:
     """The cycles, and each tree with the flits that it can carry in that time."""
     network, flits = problem.network, problem.flits
-    lanes = min(network.lanes(member, problem.ports) for member in problem.members)
+    lanes = problem.fewest_lanes
     trees = disjoint_trees(problem, max(1, min(lanes, flits // _WORTH, problem.parts or lanes)))
-    cycles, shares = shared(flits, [(t.latency(problem), pace_of(network, t.links)) for t in trees])
+    cycles, shares = shared(flits, [(t.latency(problem), network.pace(t.links)) for t in trees])
     return cycles, [(tree, share) for tree, share in zip(trees, shares, strict=True) if share]

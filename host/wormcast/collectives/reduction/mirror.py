@@ -7,9 +7,9 @@ combination.
 
 from wormcast.collectives.base import Estimate
 from wormcast.collectives.exchange.allgather import allgather_trees
-from wormcast.collectives.exchange.patterns import hamiltonian_cycle
 from wormcast.collectives.exchange.rings import two_way
 from wormcast.collectives.reduction.bounds import bound
+from wormcast.planning.hamiltonian import hamiltonian_cycle
 from wormcast.planning.pieces.booking import Booking
 from wormcast.planning.pieces.problem import Problem
 from wormcast.planning.timetable import Timetable
@@ -25,8 +25,7 @@ def applies(problem: Problem) -> bool:
 
 def estimate(problem: Problem) -> Estimate:
     """A block's chain may be as long as the allgather, and has a stop in each step."""
-    network, stop = problem.network, problem.stop
-    lanes = min(network.lanes(member, problem.ports) for member in problem.members)
+    network, stop, lanes = problem.network, problem.stop, problem.fewest_lanes
     chain = ((len(problem.members) - 1) / lanes + 1) * (1 + stop)
     busy = max(chain, bound(problem, problem.ports).steps + problem.flits)
     whole = network.grid and len(problem.members) == len(network.nodes)

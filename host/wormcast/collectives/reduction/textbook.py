@@ -4,10 +4,11 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from wormcast.collectives.base import Estimate
-from wormcast.collectives.exchange.patterns import hamiltonian_cycle
 from wormcast.collectives.reduction.bounds import bound
+from wormcast.planning.hamiltonian import hamiltonian_cycle
 from wormcast.planning.pieces.booking import Booking, Partial, joined
 from wormcast.planning.pieces.problem import Piece, Problem
+from wormcast.planning.spanning import latency_of
 from wormcast.schedule.model import Schedule
 
 
@@ -76,7 +77,7 @@ def ring_estimate(problem: Problem) -> Estimate:
     order, flits = _ring_order(problem), problem.flits
     count = len(order)
     pairs = list(zip(order, order[1:] + order[:1], strict=True))
-    lap = sum(_latency(problem, *pair) + problem.stop for pair in pairs)
+    lap = sum(latency_of(problem.path(*pair)) + problem.stop for pair in pairs)
     load = flits * _crowding(problem, pairs)
     work = count + sum(len(problem.path(*pair)) for pair in pairs)
     if problem.to_all:
@@ -138,7 +139,7 @@ def doubling_estimate(problem: Problem) -> Estimate:
         # A lane stores the endpoint's own combination too, and so holds up the arrival.
         stores = 1 if flits * pieces == 1 else 2 if problem.to_all else 1.5
         load = max(_crowding(problem, pairs), stores) * flits * pieces
-        total += max(_latency(problem, *pair) for pair in pairs) + problem.stop + load - 1
+        total += max(latency_of(problem.path(*pair)) for pair in pairs) + problem.stop + load - 1
         work += pieces * sum(1 + len(problem.path(*pair)) for pair in pairs)
     return Estimate(total, work)
 
@@ -186,10 +187,6 @@ def _towards(members: tuple[int, ...], root: int, bit: int) -> Iterator[tuple[in
         return members[n ^ rank if count.bit_count() == 1 else (n + rank) % count]
 
     return ((member(n), member(n - bit)) for n in range(bit, count, 2 * bit))
-
-
-def _latency(problem: Problem, source: int, target: int) -> int:
-    return sum(link.latency for link in problem.path(source, target))
 
 
 def _crowding(problem: Problem, pairs: Iterable[tuple[int, int]]) -> int:

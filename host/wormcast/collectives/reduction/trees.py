@@ -10,7 +10,7 @@ from wormcast.collectives.reduction.forest import Contribution, Forest, HubTrees
 from wormcast.planning.pieces.booking import Booking, Partial
 from wormcast.planning.pieces.delivery import Delivery
 from wormcast.planning.pieces.problem import Piece, Problem
-from wormcast.planning.spanning import shortest_tree
+from wormcast.planning.spanning import latency_of, shortest_tree
 from wormcast.schedule.model import Schedule
 
 #: For each unit of effort, the most parts of a piece, and the most branches in all their trees.
@@ -51,8 +51,7 @@ def flood(problem: Problem) -> Schedule:
 
 
 def flood_estimate(problem: Problem) -> Estimate:
-    count = len(problem.members)
-    lanes = min(problem.network.lanes(member, problem.ports) for member in problem.members)
+    count, lanes = len(problem.members), problem.fewest_lanes
     cycles = max(int(problem.farthest[0].max()), 1.2 * (count - 1) / lanes) + problem.stop
     return Estimate(cycles, count * len(problem.network.nodes))
 
@@ -97,7 +96,7 @@ def _gather(booking: Booking, piece: Piece, grown: HubTrees) -> Partial:
     held: dict[int, Partial] = {}
 
     def arrival(branch: Contribution) -> int:
-        return held[branch.child].ready + sum(link.latency for link in branch.links)
+        return held[branch.child].ready + latency_of(branch.links)
 
     for member in (*(branch.child for branch in reversed(grown.inward)), grown.hub):
         held[member] = booking.own(member, piece)

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Sequence
 from wormcast.schedule.calendar import Calendar, Need, first_start
 from wormcast.schedule.hops import along
 from wormcast.schedule.model import Ports, Transfer
+from wormcast.schedule.sends import waits_for
 from wormcast.topology.network import Link, Network
 from wormcast_hdl.latency import EJECT, FORWARD, INJECT, TRIGGER
 
@@ -45,7 +46,7 @@ class Agenda:
         """
         source, (lane, *wishes) = transfer.source, transfer.lanes
         links = [self.links[hop.link_key][0] for hop in transfer.hops]
-        pace = max(map(self.network.period, links), default=1)
+        pace = self.network.pace(links)
         span = (flits - 1) * pace + 1
         ready, waits, bound = self._ready(transfer, span)
         sender = [self.sending[source][lane]] if bound else self.sending[source]
@@ -118,7 +119,7 @@ class Agenda:
             ]
             for items in (set(transfer.after), transfer.inputs or (transfer.item,))
         )
-        waits = max(0, len(triggers) - (transfer.op is None))
+        waits = waits_for(transfer, triggers)
         known = sorted(last + TRIGGER for _, last, _ in triggers)
         cycles = [waits, *(cycle + waits - n for n, cycle in enumerate(known))]
         cycles += [max(first, last - span + 1) + FORWARD for first, last, _ in operands]

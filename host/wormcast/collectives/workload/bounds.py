@@ -4,13 +4,14 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 
-from wormcast.collectives.base import Collective, ports_of
+from wormcast.collectives.base import Collective
 from wormcast.collectives.reduction import Barrier
 from wormcast.collectives.workload.jobs import Job
 from wormcast.collectives.workload.steps import Step
 from wormcast.collectives.workload.wiring import JobWiring
 from wormcast.planning.bounds import Bound, strongest
 from wormcast.planning.floor import copied, overhead
+from wormcast.planning.timetable import ports_of
 from wormcast.schedule.model import Schedule
 
 
@@ -125,5 +126,5 @@ def _all_blocks(wiring: JobWiring) -> Iterator[Bound]:
         outputs = [b._replace(item=label + b.item) for label, p in plans for b in p.outputs]
         network = wiring.graph.network
         together = replace(plans[0][1], inputs=tuple(inputs), outputs=tuple(outputs))
-        steps, reason = copied(together, ports_of(network))
-        yield Bound(steps and steps + overhead(network), f"over all the steps, {reason}")
+        steps, reason, cut = copied(together, ports_of(network))
+        yield Bound(steps and steps + overhead(network), f"over all the steps, {reason}", cut)

@@ -19,7 +19,7 @@ from wormcast.collectives.base import Collective, Words, require_words
 from wormcast.collectives.each import by_node
 from wormcast.collectives.workload.steps import AnyStep, Compute, Step, is_barrier
 from wormcast.errors import InputError
-from wormcast.schedule.dataflow import Ints
+from wormcast.schedule.columns import Ints
 from wormcast.topology.network import Network
 
 

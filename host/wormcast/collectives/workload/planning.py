@@ -5,13 +5,12 @@ go next, compute comes first, and then the one with the longest way to the end.
 """
 
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from functools import cached_property
 from graphlib import TopologicalSorter
 from heapq import heappop, heappush
 from itertools import product, starmap
 
-from wormcast.collectives.base import Collective, ports_of
+from wormcast.collectives.base import Collective
 from wormcast.collectives.workload.agenda import ZERO
 from wormcast.collectives.workload.booker import Booker
 from wormcast.collectives.workload.bounds import fewest_cycles
@@ -19,8 +18,9 @@ from wormcast.collectives.workload.graph import StepGraph
 from wormcast.collectives.workload.jobs import SHORTEST, Job, SoloPlanner, jobs_of
 from wormcast.collectives.workload.wiring import JobWiring
 from wormcast.errors import InputError
-from wormcast.planning.assembly import assembled
+from wormcast.planning.assembly import assembled, bounded
 from wormcast.planning.bounds import Bound
+from wormcast.planning.timetable import ports_of
 from wormcast.schedule.model import Block, Ports, Schedule
 from wormcast.schedule.timing import timing
 from wormcast_hdl.latency import EJECT, INJECT
@@ -99,9 +99,9 @@ class WorkloadPlanner:
         inputs = [*wiring.inputs, *(Block(ZERO, endpoint, None, 1) for endpoint in signalling)]
         parts = Bound(0, ""), inputs, wiring.outputs, agenda.transfers
         schedule = assembled(self.network, self.task, algorithm, booked.ports, *parts, "streaming")
-        cycles, reason = self._fewest
+        cycles = self._fewest.steps
         steps = min(max(0, cycles - agenda.lane_delay - INJECT - EJECT), schedule.steps)
-        return replace(schedule, bound_steps=steps, bound_reason=reason)
+        return bounded(schedule, self._fewest._replace(steps=steps))
 
 
 def _ports(wiring: JobWiring) -> Ports:

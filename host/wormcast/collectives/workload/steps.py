@@ -173,8 +173,7 @@ def _nodes(network: Network, on: Nodes | None) -> tuple[int, ...]:
     nodes = network.live if on is None else network.endpoint_list(on)
     if not nodes:
         raise InputError("on needs at least one node")
-    if failed := set(nodes).difference(network.live):
-        raise InputError(f"node {network.endpoint_names[min(failed)]} has failed")
+    network.require_working(nodes, "the step")
     return nodes
 
 

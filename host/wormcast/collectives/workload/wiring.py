@@ -13,7 +13,7 @@ from typing import NamedTuple
 from wormcast.collectives.workload.graph import StepGraph
 from wormcast.collectives.workload.jobs import Excerpt, Job, Shipment, piece_of
 from wormcast.collectives.workload.steps import Compute, Step, is_barrier
-from wormcast.schedule.dataflow import Ints
+from wormcast.schedule.columns import Ints
 from wormcast.schedule.model import Block, Schedule
 from wormcast.schedule.timing import timing
 

@@ -43,7 +43,7 @@ def closed_up(planned: Sends, order: Sequence[int]) -> Iterator[Transfer]:
             start = max(start, in_steps[resource] - step, in_cycles[resource] - cycle)
         for resource, step, cycle in uses:
             # A link rests after the last flit too.
-            rest = pace if resource < len(planned.periods) else 1
+            rest = pace if resource < len(problem.network.links) else 1
             in_steps[resource] = start + step + flits
             in_cycles[resource] = start + cycle + (flits - 1) * pace + rest
         arrives[number] = start + last_cycle

@@ -129,7 +129,7 @@ class TreePacker:
     def _limb_uses(self, limb: Limb, inward: bool, again: bool) -> list[tuple[int, int]]:
         """A member that combines `again` first sends itself what it has so far."""
         parent, children, links = limb
-        pace = max([self.periods[link] for link in links], default=1)
+        pace = self.problem.pace(links)
         near, far = (self.stores, self.sends) if inward else (self.sends, self.stores)
         uses = [(link, pace // self.periods[link]) for link in links]
         uses += [(near + parent, pace), *[(far + child, pace) for child in children]]
@@ -210,7 +210,7 @@ class TreePacker:
             if links and best and best[0] <= cost and children[best[1]] == best[2]:
                 continue
             passed[router] = cost, parent, had
-            pace = max([periods[link] for link in links]) if narrow and links else 1
+            pace = self.problem.pace(links) if narrow else 1
             for link, other in ways[router]:
                 further = cost + price[link] * (1 + noise() / 8)
                 if narrow:

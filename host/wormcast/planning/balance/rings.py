@@ -66,7 +66,7 @@ def _shared(problem: Problem) -> bool:
 
 def most_rings(problem: Problem) -> int:
     """Each ring takes a lane at every member, and a link across every cut."""
-    lanes = min(problem.network.lanes(member, problem.ports) for member in problem.members)
+    lanes = problem.fewest_lanes
     homes = [problem.network.endpoints[member] for member in problem.members]
     return min(lanes, problem.parts or lanes, connectivity(problem.network, homes) or lanes)
 

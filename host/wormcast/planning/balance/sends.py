@@ -23,7 +23,6 @@ class Sends:
     ) -> None:
         """`lanes` may give each part one lane, which it then takes at every member."""
         self.problem, self.network = problem, problem.network
-        self.periods = [self.network.period(link) for link in self.network.links]
         self.sends: list[PartSend] = []
         self.holdings: list[Holding] = []
         self.inputs: list[Block] = []
@@ -37,7 +36,7 @@ class Sends:
     @cached_property
     def jobs(self) -> list[RoundJob]:
         """What each send takes: its links, a lane's sending side, and lanes' storing sides."""
-        first, lanes = len(self.periods), 1 + max(held.lane for held in self.holdings)
+        first, lanes = len(self.network.links), 1 + max(held.lane for held in self.holdings)
 
         def side(held: Holding) -> int:
             return first + 2 * (held.member * lanes + held.lane)
@@ -64,17 +63,15 @@ class Sends:
         for target in targets:
             target.items.append(item)
             target.writers.append(number)
-        self.sends.append(PartSend(item, part.flits, source, targets, links, self._pace(links)))
-
-    def _pace(self, links: tuple[int, ...]) -> int:
-        return max([self.periods[link] for link in links], default=1)
+        pace = self.problem.pace(links)
+        self.sends.append(PartSend(item, part.flits, source, targets, links, pace))
 
     def _for_link(self, held: Holding, links: tuple[int, ...]) -> Holding:
         """An arrival that goes on over a narrow link and others is stored in two lanes."""
         if not (held.readers and held.writers):
             return held
         arrival, onward = self.sends[held.writers[0]], self.sends[held.readers[0]]
-        if arrival.pace > 1 or onward.pace == self._pace(links) == 1:
+        if arrival.pace > 1 or onward.pace == self.problem.pace(links) == 1:
             return held
         arrival.targets.append(twin := self._hold(held.member, *held.items))
         twin.writers = held.writers
@@ -96,7 +93,7 @@ class Sends:
         height: dict[int, int] = {}
         for member in (*(limb.children[0] for limb in reversed(inward)), hub):
             held[member], height[member] = self._hold(member, self._own(member, part)), 0
-            limbs[member].sort(key=lambda b: (-self._pace(b.links), height[b.children[0]]))
+            limbs[member].sort(key=lambda b: (-self.problem.pace(b.links), height[b.children[0]]))
             for _, (child,), links in limbs[member]:
                 held[member] = self._settled(part, held[member])
                 self._send(part, held[child], [held[member]], links)

@@ -7,7 +7,7 @@ from itertools import count
 
 from wormcast.planning.pieces.booking import Booking, Partial
 from wormcast.planning.pieces.problem import Piece
-from wormcast.planning.spanning import pruned
+from wormcast.planning.spanning import latency_of, pruned
 from wormcast.topology.network import Link
 
 Way = tuple[Link, ...]
@@ -43,8 +43,8 @@ class Delivery:
             due, serial, partial, path = heappop(offers)
             if here := waiting[path[-1].target]:
                 cycle, lane, targets = booking.fit(partial, {here[0]: None}, path)
-                if cycle + _latency(path) > due:
-                    heappush(offers, (cycle + _latency(path), serial, partial, path))
+                if cycle + latency_of(path) > due:
+                    heappush(offers, (cycle + latency_of(path), serial, partial, path))
                 else:
                     self._flood(partial, cycle, lane, targets, path)
         for router, partial in self.holders.items():
@@ -67,7 +67,7 @@ class Delivery:
                 if path[-1].target not in self.homes:
                     paths += [(*path, link) for link in self.tree[path[-1].target]]
                 elif self.waiting[path[-1].target]:
-                    due = partial.ready + _latency(path)
+                    due = partial.ready + latency_of(path)
                     heappush(self.offers, (due, next(self.serial), partial, path))
 
     def _onward(self, router: int) -> list[Link]:
@@ -103,7 +103,3 @@ class Delivery:
         tree = [link for link in entering.values() if link]
         links = pruned(tree, (self.routers[target] for target in targets))
         self._hold(booking.book(partial, cycle, lane, targets, links))
-
-
-def _latency(path: Way) -> int:
-    return sum(link.latency for link in path)

@@ -1,6 +1,6 @@
 """What a collective asks of a network, as pieces of the members' data and who is to keep each."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import accumulate, pairwise
@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from wormcast.planning.spanning import shortest_tree
-from wormcast.planning.timetable import Timetable
-from wormcast.schedule.dataflow import Ints
+from wormcast.planning.timetable import Timetable, ports_of
+from wormcast.schedule.columns import Ints
 from wormcast.schedule.model import OperatorName, Ports, Task
 from wormcast.topology.network import Link, Network
 from wormcast_hdl.latency import EJECT, FORWARD, INJECT, TRIGGER
@@ -70,7 +70,12 @@ class Problem:
 
     @property
     def ports(self) -> Ports:
-        return self.network.options.ports or "all"
+        return ports_of(self.network)
+
+    @cached_property
+    def fewest_lanes(self) -> int:
+        """The lanes of the member that has the fewest."""
+        return min(self.network.lanes(member, self.ports) for member in self.members)
 
     @property
     def flits(self) -> int:
@@ -105,6 +110,10 @@ class Problem:
         if key not in self._distances:
             self._distances[key] = self.network.distances(key[0], towards=towards)
         return self._distances[key]
+
+    def pace(self, links: Iterable[int]) -> int:
+        """`Network.pace`, for links that are given by their numbers."""
+        return self.network.pace(map(self.network.links.__getitem__, links))
 
     def path(self, source: int, target: int) -> list[Link]:
         """A shortest path between two endpoints: on a grid, the one that its routing takes."""

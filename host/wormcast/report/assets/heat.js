@@ -5,9 +5,9 @@ const RAMP = ["#fbe9b7", "#f6b04e", "#e5642b", "#b0254a", "#7a1f9c"];
 const levels = (network, { flits, cycles }) =>
   flits.map((count, link) => (cycles ? Math.min(1, (count * network.links[link].period) / cycles) : count));
 
-// `top` is the level that gets the last colour. `bottleneck` is the tightest cut, if any.
+// `top` is the level that gets the last colour. `bottleneck` is the cut that sets the bound, if any.
 function heatMap(figure, network, heat, top, bottleneck) {
-  const cut = bottleneck?.links ?? [];
+  const cut = new Set(bottleneck?.links);
   const SIDE = 0.062;
   const { flits, stalls, cycles } = heat;
   const [canvas, level] = [figure.querySelector("canvas"), levels(network, heat)];
@@ -41,8 +41,7 @@ function heatMap(figure, network, heat, top, bottleneck) {
   figure.querySelector("figcaption").textContent = caption();
   if (bottleneck) {
     figure.querySelector("figcaption").textContent +=
-      ` Blue bars mark the tightest cut: ${counted(bottleneck.flits, "flit")} must cross its` +
-      ` ${counted(cut.length, "link")}, which alone takes ${counted(bottleneck.cycles, "cycle")}.`;
+      ` Blue bars mark the cut that sets the bound of ${bottleneck.bound}: ${bottleneck.reason}.`;
   }
   const curves = (links) => links.map((link) => network.links[link].curve);
   const drawing = new Drawing(figure, network, () => {
@@ -53,7 +52,7 @@ function heatMap(figure, network, heat, top, bottleneck) {
       drawing.strokes(context, curves([link]), paint, width, SIDE);
     }
     context.beginPath();
-    for (const curve of curves(cut)) {
+    for (const curve of curves([...cut])) {
       const arm = Math.max(0.2, 7 / drawing.pen);
       context.moveTo(...drawing.along(curve, 0.5, -arm));
       context.lineTo(...drawing.along(curve, 0.5, arm));
@@ -69,7 +68,7 @@ function heatMap(figure, network, heat, top, bottleneck) {
   const details = figure.querySelector("details");
   details.addEventListener("toggle", () => {
     const rows = order.map((link) => [
-      network.links[link].name + (cut.includes(link) ? " (in the tightest cut)" : ""),
+      network.links[link].name + (cut.has(link) ? " (in the cut)" : ""),
       flits[link],
       cycles ? percent(level[link]) : "-",
       stalls[link] ?? "-",

@@ -15,7 +15,7 @@ from wormcast.sweeps.loop.packets import PacketList, drawn
 from wormcast.sweeps.loop.results import Loop, LoopPoint
 from wormcast.sweeps.loop.trace import read_trace
 from wormcast.sweeps.patterns import pattern
-from wormcast.sweeps.traffic import FlitRates, require_working
+from wormcast.sweeps.traffic import FlitRates
 from wormcast.topology.network import Network, Nodes
 from wormcast_sim.garbage import uncollected
 
@@ -106,7 +106,7 @@ def _requests(
 def _require_routes(network: Network, routing: Routing, packets: PacketList) -> None:
     """Refuse a packet, or a reply, that has no route. `Routing.path` raises the error."""
     sources, targets, asks = packets.sources, packets.targets, packets.replies > 0
-    require_working(network, np.union1d(sources, targets).tolist())
+    network.require_working(np.union1d(sources, targets).tolist(), "the traffic")
     if lost := routing.unreachable():
         used = np.union1d(sources << 32 | targets, (targets << 32 | sources)[asks])
         for pair in np.intersect1d([source << 32 | target for source, target in lost], used)[:1]:
