@@ -8,6 +8,7 @@ from amaranth_boards.icebreaker import ICEBreakerPlatform
 
 from wormcast_boards.board import FEWEST_LUTS, Board, Sizes
 from wormcast_boards.usb import FT2232H
+from wormcast_hdl.common.unbuilt import leave_unbuilt
 
 _SPRAM_BITS, _SPRAM_ADDRESS_BITS = 16, 14
 
@@ -18,7 +19,7 @@ class _IceBreakerPlatform(ICEBreakerPlatform):
     _sprams = 4
 
     def get_memory(self, ram: memory.Memory) -> Any:
-        ram._MustUse__used = True  # or Amaranth warns of a memory that is replaced
+        leave_unbuilt(ram)
         needed = -(-len(ram.read_ports[0].data) // _SPRAM_BITS)
         if "no_rw_check" in ram.attrs and needed <= self._sprams:
             self._sprams -= needed

@@ -73,11 +73,7 @@ class SharedModules:
         self._platform.add_file(f"{name}.il", text)
 
     def get_repeated(self, repeated: Repeated) -> Instance:
-        component = repeated.component
-        component._MustUse__used = True  # or Amaranth warns that it is not built
         if repeated.key not in self._names:
             self._names[repeated.key] = name = f"shared{len(self._names)}"
-            self.add(name, component, kept=False)
-        clock = ("i", "clk", ClockSignal()), ("i", "rst", ResetSignal())
-        wired = ((flow, port, value) for port, (flow, value) in joined_ports(component).items())
-        return Instance(self._names[repeated.key], *clock, *wired)
+            self.add(name, repeated.component, kept=False)
+        return repeated.instance_of(self._names[repeated.key])

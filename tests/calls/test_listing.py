@@ -9,6 +9,7 @@ import wormcast as wc
 from mpi_meaning import WITH_DATA
 from wormcast.cli import main
 from wormcast.export.instance import top_ports
+from wormcast_hdl.common.unbuilt import leave_unbuilt
 
 FILE = """\
 network = "mesh:2x2"
@@ -92,7 +93,7 @@ def test_other_commands_pass_over_the_calls(file, tmp_path):
 def test_the_component_has_the_ports(file):
     noc = wc.component(file)
     assert len(noc.s_grads) == len(noc.dma_axi) == 4 and "user" in noc.m2_grads.p.shape().members
-    noc._MustUse__used = True
+    leave_unbuilt(noc)
 
 
 @pytest.mark.parametrize(

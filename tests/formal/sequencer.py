@@ -6,6 +6,7 @@ from formal import rules
 from formal.prover import Bench, implies
 from wormcast_hdl.arithmetic.elements import ELEMENT_TYPES
 from wormcast_hdl.common.codec import Codec
+from wormcast_hdl.common.unbuilt import leave_unbuilt
 from wormcast_hdl.latency import FORWARD, SETTLE, TRIGGER, join_cycles
 from wormcast_hdl.link.flit import route_entry, trailing_bits
 from wormcast_hdl.link.plane import Kind, Plane, Role
@@ -133,7 +134,7 @@ class _UnsureRam:
         self._noise = Cat(bench.free() for _ in range(bits))
 
     def get_memory(self, ram):
-        ram._MustUse__used = True
+        leave_unbuilt(ram)
         m, (write,) = Module(), ram.write_ports
         rows = Array(Signal(len(write.data), reset_less=True) for _ in range(ram.depth))
         with m.If(write.en):

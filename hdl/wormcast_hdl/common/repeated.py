@@ -3,8 +3,11 @@
 from collections.abc import Hashable
 from typing import Any
 
-from amaranth import Elaboratable
+from amaranth import ClockSignal, Elaboratable, Instance, ResetSignal
 from amaranth.lib import wiring
+
+from wormcast_hdl.common.pins import joined_ports
+from wormcast_hdl.common.unbuilt import leave_unbuilt
 
 
 class Repeated(Elaboratable):
@@ -17,4 +20,14 @@ class Repeated(Elaboratable):
         self.component, self.key = component, (type(component), *shape)
 
     def elaborate(self, platform: Any) -> Any:
-        return platform.get_repeated(self) if hasattr(platform, "get_repeated") else self.component
+        if not hasattr(platform, "get_repeated"):
+            return self.component
+        leave_unbuilt(self.component)
+        return platform.get_repeated(self)
+
+    def instance_of(self, module: str) -> Instance:
+        """What stands in its place, once the circuit has been written as a `module`."""
+        ports = (
+            (flow, port, value) for port, (flow, value) in joined_ports(self.component).items()
+        )
+        return Instance(module, ("i", "clk", ClockSignal()), ("i", "rst", ResetSignal()), *ports)

@@ -7,6 +7,8 @@ from amaranth import ClockSignal, Instance, Module, Mux, Shape, Signal, Value
 from amaranth.lib import memory
 from amaranth.utils import ceil_log2
 
+from wormcast_hdl.common.unbuilt import leave_unbuilt
+
 
 class Ram(NamedTuple):
     """One write port and one read port. The read port of a register file has no clock."""
@@ -58,7 +60,7 @@ class Rams:
         self.used = Counter[Ram]()
 
     def get_memory(self, original: memory.Memory) -> Module:
-        original._MustUse__used = True  # or Amaranth warns of a memory that is replaced
+        leave_unbuilt(original)
         m, (write,) = Module(), original.write_ports
         for number, read in enumerate(original.read_ports):
             ram = Ram(original.depth, Shape.cast(original.shape).width, read.domain != "comb")

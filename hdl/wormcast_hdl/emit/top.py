@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from amaranth import Const, Module, Value
 
 from wormcast_hdl.common.pins import Joined, joined_ports
+from wormcast_hdl.common.unbuilt import leave_unbuilt
 from wormcast_hdl.emit.identifiers import legal, quoted
 from wormcast_hdl.emit.layout import Declared, instance, module_body
 from wormcast_hdl.emit.outer import Presentation, outer_module
@@ -29,7 +30,7 @@ def top_module(
     """The `Noc` as instances of `modules`. Its own logic is a module with ports, if it has any,
     which must be named `name_glue`."""
     noc, glue = Noc(params), Module()
-    noc._MustUse__used = glue._MustUse__used = True  # or Amaranth warns that they are not built
+    leave_unbuilt(noc, glue)
     outer, parts = joined_ports(noc), noc.parts(glue)
 
     # Each signal is named after a port of the top module, or else after its driver.

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Hashable, Iterable
 from typing import Any, NamedTuple
 
-from amaranth import ClockDomain, ClockSignal, Fragment, Instance, ResetSignal
+from amaranth import ClockDomain, Fragment, Instance
 from amaranth.back import rtlil
 from amaranth.hdl._ir import PortDirection
 
@@ -103,16 +103,14 @@ class _Modules(Rams):
         self.used.update({ram: n * instances for ram, n in rams.items()})
 
     def get_repeated(self, repeated: Repeated) -> Instance:
-        component, ports = repeated.component, joined_ports(repeated.component)
-        component._MustUse__used = True  # or Amaranth warns that it is not built
+        component = repeated.component
         if repeated.key not in self._known:
             module, rams = self._write_apart(component)
             kind = type(component).__name__.lower()
             self._known[repeated.key] = self.library.add(kind, *module), rams
         name, rams = self._known[repeated.key]
         self.used += rams
-        wired = ((flow, port, value) for port, (flow, value) in ports.items())
-        return Instance(name, ("i", "clk", ClockSignal()), ("i", "rst", ResetSignal()), *wired)
+        return repeated.instance_of(name)
 
     def file(self, header: Iterable[str], top: str) -> Verilog:
         comment = "".join(f"// {line}".rstrip() + "\n" for line in header)

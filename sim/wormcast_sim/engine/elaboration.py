@@ -84,7 +84,6 @@ class _Copier:
 
     def get_repeated(self, repeated: Any) -> Fragment:
         component = repeated.component
-        component._MustUse__used = True  # or Amaranth warns that it is not built
         if repeated.key not in self._known:
             self._known[repeated.key] = elaborate(component)
         self.parts[fragment := Fragment()] = self._known[repeated.key], *_ports(component)
