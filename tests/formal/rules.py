@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from amaranth import Cat, Mux, Signal
 
 from formal.prover import at_most_one, implies
-from wormcast_hdl.stream.endpoint import payload
+from wormcast_hdl.adapters.channels import BusChannel
 
 
 class Channel(NamedTuple):
@@ -22,7 +22,7 @@ class Channel(NamedTuple):
 
 def stream(bench, axis, sender):
     """AXI4-Stream: once TVALID is high, it stays so, with the same payload, until TREADY is."""
-    beat = Cat(axis.tvalid, *payload(axis))
+    beat = Cat(axis.tvalid, BusChannel(axis, "t").payload)
     sender("axi_holds", implies(bench.past(axis.tvalid & ~axis.tready), beat == bench.past(beat)))
     return Channel(axis.tvalid, axis.tvalid & axis.tready, axis.tlast, 1, axis.tready)
 

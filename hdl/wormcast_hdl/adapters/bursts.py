@@ -13,11 +13,6 @@ PAGE_BITS = 12
 OUTSTANDING = 4
 
 
-def size_of(width: int) -> int:
-    """AxSIZE of a beat that fills a bus of so many bits."""
-    return (width // 8).bit_length() - 1
-
-
 def ones_below(place: Value, bits: int) -> Value:
     """A mask of so many bits, in which those below `place` are set."""
     return ~(C((1 << bits) - 1, bits) << place)[:bits]

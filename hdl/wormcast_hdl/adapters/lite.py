@@ -9,7 +9,7 @@ from amaranth.lib.wiring import In, Out
 from wormcast_hdl.adapters import bursts
 from wormcast_hdl.adapters.bursts import PAGE_BITS
 from wormcast_hdl.adapters.channels import BusChannel, copy_fields, pass_on
-from wormcast_hdl.bus.axi import ADDRESS_BITS, BurstType, axi_signature
+from wormcast_hdl.bus.axi import ADDRESS_BITS, BurstType, axi_signature, size_of
 from wormcast_hdl.bus.axil import axil_signature
 
 
@@ -22,7 +22,7 @@ class FromLite(wiring.Component):
     """Makes each AXI4-Lite access an AXI4 burst of one whole beat, with ID 0. It is only wires."""
 
     def __init__(self, width: int, id_bits: int) -> None:
-        self._size, full = bursts.size_of(width), axi_signature(width, id_bits=id_bits)
+        self._size, full = size_of(width), axi_signature(width, id_bits=id_bits)
         super().__init__({"s": In(axil_signature(ADDRESS_BITS, width)), "m": Out(full)})
 
     def elaborate(self, platform: Any) -> Module:
@@ -45,7 +45,7 @@ class ToLite(wiring.Component):
     """
 
     def __init__(self, width: int, id_bits: int) -> None:
-        self._size, full = bursts.size_of(width), axi_signature(width, id_bits=id_bits)
+        self._size, full = size_of(width), axi_signature(width, id_bits=id_bits)
         super().__init__({"s": In(full), "m": Out(axil_signature(ADDRESS_BITS, width))})
 
     def elaborate(self, platform: Any) -> Module:

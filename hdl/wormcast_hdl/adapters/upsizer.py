@@ -8,7 +8,7 @@ from amaranth.lib.wiring import In, Out
 
 from wormcast_hdl.adapters import bursts
 from wormcast_hdl.adapters.channels import BusChannel, copy_fields, fields_of, pass_on
-from wormcast_hdl.bus.axi import axi_signature
+from wormcast_hdl.bus.axi import axi_signature, size_of
 from wormcast_hdl.common.pins import any_of
 
 
@@ -20,7 +20,7 @@ class Upsizer(wiring.Component):
     """
 
     def __init__(self, narrow: int, wide: int, id_bits: int) -> None:
-        self._narrow, self._wide = bursts.size_of(narrow), bursts.size_of(wide)
+        self._narrow, self._wide = size_of(narrow), size_of(wide)
         taken, given = (axi_signature(width, id_bits=id_bits) for width in (narrow, wide))
         super().__init__({"s": In(taken), "m": Out(given)})
 

@@ -9,7 +9,7 @@ from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from wormcast_hdl.adapters.port import ConverterChain, PortShape
-from wormcast_hdl.axi.cargo import REQUESTS, RESPONSES, Cargo
+from wormcast_hdl.axi.cargo import REQUEST_PLANES, RESPONSE_PLANES, Cargo
 from wormcast_hdl.axi.manager import ManagerInterface
 from wormcast_hdl.axi.subordinate import SubordinateInterface, subordinate_signature
 from wormcast_hdl.axi.windows import AddressMap, AddressWindow
@@ -48,7 +48,7 @@ class AxiPorts(Attachment):
     """Managers and subordinates on four planes of their own. Its `plane` only gives the sizes."""
 
     cargo: Cargo
-    #: One for each of `REQUESTS` and `RESPONSES`.
+    #: One for each of `REQUEST_PLANES` and `RESPONSE_PLANES`.
     own_planes: tuple[Plane, ...]
     managers: tuple[ManagerPort, ...]
     subordinates: tuple[SubordinatePort, ...]
@@ -78,7 +78,7 @@ class AxiPorts(Attachment):
         member = Out(subordinate_signature(self.cargo))
         return {
             "managers": {
-                seat: Pin(f"s{seat}_axi", In(self._manager_signature(there.manager[1])))
+                seat: Pin(f"s{seat}_axi", In(axi_signature(self.cargo.width, there.manager[1])))
                 for seat, there in seats.items()
                 if there.manager
             },
@@ -120,22 +120,19 @@ class AxiPorts(Attachment):
                 m.submodules[f"manager{seat}"] = Repeated(manager, there.manager)
                 wiring.connect(m, wiring.flipped(tile.managers[seat]), manager.axi)
                 m.d.comb += manager.number.eq(tile.numbers[seat])
-                self._join(m, tile, seat, manager, sent=REQUESTS)
+                self._join(m, tile, seat, manager, sent=REQUEST_PLANES)
             if there.subordinate:
                 subordinate = SubordinateInterface(self.cargo, there.answers_holes)
                 m.submodules[f"subordinate{seat}"] = Repeated(subordinate, there.answers_holes)
                 wiring.connect(m, subordinate.axi, wiring.flipped(tile.subordinates[seat]))
                 m.d.comb += subordinate.upper.eq(tile.uppers[seat])
-                self._join(m, tile, seat, subordinate, sent=RESPONSES)
-
-    def _manager_signature(self, id_bits: int) -> wiring.Signature:
-        return axi_signature(self.cargo.width, ADDRESS_BITS, id_bits)
+                self._join(m, tile, seat, subordinate, sent=RESPONSE_PLANES)
 
     def _join(
         self, m: Module, tile: Site, seat: int, interface: Any, sent: tuple[str, ...]
     ) -> None:
         """Put an interface on its lane of each plane. It receives from those not `sent` to."""
-        for name, plane in zip(REQUESTS + RESPONSES, self.own_planes, strict=True):
+        for name, plane in zip(REQUEST_PLANES + RESPONSE_PLANES, self.own_planes, strict=True):
             lane = tile.routers[plane.number].lanes[plane.port(seat, 0)]
             flits = getattr(interface, name)
             if name in sent:

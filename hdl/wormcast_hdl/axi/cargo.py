@@ -7,10 +7,11 @@ flit, so a subordinate may interleave its reads, and no link is held while it th
 from dataclasses import dataclass
 
 from amaranth.lib import data, stream
-from amaranth.utils import ceil_log2
+
+from wormcast_hdl.bus.axi import size_of
 
 #: The planes, in the order of their numbers. Requests come first.
-REQUESTS, RESPONSES = ("ar", "w"), ("r", "b")
+REQUEST_PLANES, RESPONSE_PLANES = ("ar", "w"), ("r", "b")
 #: The signals of AR and AW that reach the subordinate as they are.
 ATTRIBUTES = ("len", "size", "burst", "lock", "cache", "prot", "qos")
 
@@ -32,7 +33,7 @@ class Cargo:
     def request(self) -> data.StructLayout:
         """AR or AW. A request for a `hole` is in no window that its manager may reach."""
         # No transfer is wider than the bus, so a narrow bus does not need all three bits of SIZE.
-        size = ceil_log2((self.width // 8).bit_length())
+        size = size_of(self.width).bit_length()
         attributes = dict(zip(ATTRIBUTES, (8, size, 2, 1, 4, 3, 4), strict=True))
         sender = {"id": self.id_bits, "manager": self.manager_bits}
         return data.StructLayout({"offset": self.offset_bits, **attributes, "hole": 1, **sender})

@@ -6,10 +6,10 @@ from amaranth import Cat, Module, Mux, Signal, Value
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from wormcast_hdl.axi.cargo import ATTRIBUTES, REQUESTS, RESPONSES, Cargo
+from wormcast_hdl.axi.cargo import ATTRIBUTES, REQUEST_PLANES, RESPONSE_PLANES, Cargo
 from wormcast_hdl.axi.order import Turnstile
 from wormcast_hdl.axi.windows import AddressMap
-from wormcast_hdl.bus.axi import ADDRESS_BITS, axi_signature
+from wormcast_hdl.bus.axi import axi_signature
 
 
 class ManagerInterface(wiring.Component):
@@ -23,10 +23,10 @@ class ManagerInterface(wiring.Component):
         self._cargo, self._addresses = cargo, addresses
         super().__init__(
             {
-                "axi": In(axi_signature(cargo.width, ADDRESS_BITS, id_bits)),
+                "axi": In(axi_signature(cargo.width, id_bits)),
                 "number": In(cargo.manager_bits),
-                **{plane: Out(cargo.flits(plane)) for plane in REQUESTS},
-                **{plane: In(cargo.flits(plane)) for plane in RESPONSES},
+                **{plane: Out(cargo.flits(plane)) for plane in REQUEST_PLANES},
+                **{plane: In(cargo.flits(plane)) for plane in RESPONSE_PLANES},
             }
         )
 
@@ -34,7 +34,7 @@ class ManagerInterface(wiring.Component):
         m = Module()
         self._read(m)
         self._write(m)
-        for plane in RESPONSES:
+        for plane in RESPONSE_PLANES:
             flits = getattr(self, plane)
             for name, _ in self._cargo.on(plane):
                 m.d.comb += getattr(self.axi, plane + name).eq(flits.p.cargo[name])

@@ -6,13 +6,13 @@ from amaranth import C, Cat, Module, Mux, Signal, Value
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from wormcast_hdl.axi.cargo import ATTRIBUTES, REQUESTS, RESPONSES, Cargo
+from wormcast_hdl.axi.cargo import ATTRIBUTES, REQUEST_PLANES, RESPONSE_PLANES, Cargo
 from wormcast_hdl.bus.axi import ADDRESS_BITS, DECERR, axi_signature
 
 
 def subordinate_signature(cargo: Cargo) -> wiring.Signature:
     """A subordinate's ID has the manager's number above the manager's own."""
-    return axi_signature(cargo.width, ADDRESS_BITS, cargo.id_bits + cargo.manager_bits)
+    return axi_signature(cargo.width, cargo.id_bits + cargo.manager_bits)
 
 
 class SubordinateInterface(wiring.Component):
@@ -29,8 +29,8 @@ class SubordinateInterface(wiring.Component):
             {
                 "axi": Out(subordinate_signature(cargo)),
                 "upper": In(ADDRESS_BITS - cargo.offset_bits),
-                **{plane: In(cargo.flits(plane)) for plane in REQUESTS},
-                **{plane: Out(cargo.flits(plane)) for plane in RESPONSES},
+                **{plane: In(cargo.flits(plane)) for plane in REQUEST_PLANES},
+                **{plane: Out(cargo.flits(plane)) for plane in RESPONSE_PLANES},
             }
         )
 

@@ -21,11 +21,14 @@ class BurstType(IntEnum):
     WRAP = 2
 
 
-def axi_signature(
-    width: int, address_bits: int = ADDRESS_BITS, id_bits: int = 1
-) -> wiring.Signature:
+def size_of(width: int) -> int:
+    """AxSIZE of a beat that fills a bus of so many bits."""
+    return (width // 8).bit_length() - 1
+
+
+def axi_signature(width: int, id_bits: int = 1) -> wiring.Signature:
     """AXI4, as its manager sees it."""
-    address = {"id": id_bits, "addr": address_bits, "len": 8, "size": 3, "burst": 2}
+    address = {"id": id_bits, "addr": ADDRESS_BITS, "len": 8, "size": 3, "burst": 2}
     address |= {"lock": 1, "cache": 4, "prot": 3, "qos": 4}
     return channels(
         {"aw": address, "w": {"data": width, "strb": width // 8, "last": 1}, "ar": address},

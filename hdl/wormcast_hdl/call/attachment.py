@@ -14,10 +14,10 @@ from wormcast_hdl.bus.axil import axil_signature
 from wormcast_hdl.bus.splitter import AxilSplitter
 from wormcast_hdl.call.carrier import Carrier
 from wormcast_hdl.call.commands import Caller
-from wormcast_hdl.call.commands_port import ADDRESS_BITS
+from wormcast_hdl.call.commands_port import REGISTER_ADDRESS_BITS
 from wormcast_hdl.call.fabric import Fabric
 from wormcast_hdl.call.overlap import OverlapCheck
-from wormcast_hdl.call.plan import CallTree, call_count
+from wormcast_hdl.call.plan import CallTree, call_count, members_of
 from wormcast_hdl.call.port import Outcome
 from wormcast_hdl.call.stream_control import StreamControl, control_signature
 from wormcast_hdl.common.repeated import Repeated
@@ -47,7 +47,7 @@ class Calls(Attachment):
     @cached_property
     def callers(self) -> list[int]:
         """The endpoints that have a DMA."""
-        return sorted({member for tree in self.from_memory for member in tree.members})
+        return members_of(self.from_memory)
 
     @cached_property
     def count(self) -> int:
@@ -57,7 +57,7 @@ class Calls(Attachment):
     @property
     def base(self) -> int:
         """Where the calls' registers begin on a core's port: at 0, or above the sequencer's."""
-        return 1 << max(self.beside, ADDRESS_BITS) if self.beside else 0
+        return 1 << max(self.beside, REGISTER_ADDRESS_BITS) if self.beside else 0
 
     @property
     def cores(self) -> list[int]:
@@ -75,7 +75,7 @@ class Calls(Attachment):
                 yield TopPort(name, node, member, None, everywhere=everywhere)
 
         width, callers = self.plane.width, self.callers
-        axil = In(axil_signature(self.base.bit_length() or ADDRESS_BITS))
+        axil = In(axil_signature(self.base.bit_length() or REGISTER_ADDRESS_BITS))
         users = ("PROCESSORS",) * bool(self.beside)
         yield from (port._replace(users=users) for port in ports(CORE_PORT, axil, self.cores))
         if callers:
@@ -101,7 +101,7 @@ class Calls(Attachment):
             name = CORE_PORT.format(node)
             axil = wiring.flipped(outer[name])
             if self.beside:
-                splitter = AxilSplitter(self.beside, ADDRESS_BITS)
+                splitter = AxilSplitter(self.beside, REGISTER_ADDRESS_BITS)
                 own.submodules[f"splitter{node}"] = Repeated(splitter, self.beside)
                 wiring.connect(own, axil, splitter.axil)
                 axil, inner[name] = splitter.upper, splitter.lower

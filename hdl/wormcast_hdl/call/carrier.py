@@ -12,7 +12,7 @@ from wormcast_hdl.call.cursor import Cursor
 from wormcast_hdl.call.exchange import PairExchange, exchange_capacity
 from wormcast_hdl.call.junction import Junction, tree_flit
 from wormcast_hdl.call.plan import CallBranch, CallTree, depths, only, steps
-from wormcast_hdl.call.stage import TreeStage
+from wormcast_hdl.call.stage import TreeStage, later
 from wormcast_hdl.common.pins import Part, numbered
 
 
@@ -97,7 +97,7 @@ class Carrier(Part):
         if isinstance(branch, int):
             return self._sends[branch], self.calls[branch]
         below = [self._up(m, each, f"{name}{index}") for index, each in enumerate(branch)]
-        flits, call = below[0][0], _copy(m, below[0][1])
+        flits, call = below[0][0], later(m, below[0][1], "call")
         if len(below) > 1:
             m.submodules[f"{name}_junction"] = junction = Junction(self._tree, branch, len(call))
             m.d.comb += junction.call.eq(call)
@@ -114,7 +114,7 @@ class Carrier(Part):
             return
         m.submodules[name] = stage = TreeStage(self._flit, len(branch))
         wiring.connect(m, flits, stage.input)
-        call = _copy(m, call)
+        call = later(m, call, "call")
         if len(branch) > 1:
             cursor = Cursor(steps(self._tree.patterns, branch, up=False), len(branch), len(call))
             m.submodules[f"{name}_cursor"] = cursor
@@ -126,10 +126,3 @@ class Carrier(Part):
             ]
         for index, (each, output) in enumerate(zip(branch, stage.outputs, strict=True)):
             self._down(m, each, output, call, f"{name}_{index}")
-
-
-def _copy(m: Module, call: Value) -> Value:
-    """Each register has its own, so that no wire is longer than a link."""
-    copy = Signal(len(call), name="call")
-    m.d.sync += copy.eq(call)
-    return copy

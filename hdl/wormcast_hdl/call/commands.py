@@ -11,13 +11,13 @@ from amaranth.utils import exact_log2
 from wormcast_hdl.bus.axi import WIDEST, axi_signature
 from wormcast_hdl.bus.axil import WORD, axil_signature, words_in
 from wormcast_hdl.call.commands_port import (
-    ADDRESS_BITS,
     CALL,
     COMMAND,
     MOST_CALLS,
     MOST_NODES,
     PENDING,
     REFUSED,
+    REGISTER_ADDRESS_BITS,
     STATUS,
     CallRegister,
     CommandPort,
@@ -58,7 +58,7 @@ class Caller(wiring.Component):
         super().__init__(
             {
                 "port": Out(CallPort(width, len(shares), nodes)),
-                "axil": In(axil_signature(ADDRESS_BITS)),
+                "axil": In(axil_signature(REGISTER_ADDRESS_BITS)),
                 "axi": Out(axi_signature(width)),
                 "irq": Out(1),
                 "arrays": Out(arrays_signature(self._grains.address_bits, len(shares))),

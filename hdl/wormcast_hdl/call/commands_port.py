@@ -10,7 +10,8 @@ from amaranth.lib.wiring import In, Out
 from wormcast_hdl.bus.axi import SLVERR
 from wormcast_hdl.bus.axil import WORD, axil_signature
 
-ADDRESS_BITS = 12
+#: The bits of an address on a core's port.
+REGISTER_ADDRESS_BITS = 12
 
 
 class CallRegister(IntEnum):
@@ -32,7 +33,7 @@ CALL = data.StructLayout({"irq": 1, "call": 7})
 STATUS = data.StructLayout({"result": 3, "busy": 1, "irq": 1})
 COMMAND = data.StructLayout({"cancel": 1, "acknowledge": 1})
 MOST_CALLS = 1 << CALL["call"].width
-MOST_NODES = 8 * ((1 << ADDRESS_BITS) - CallRegister.WAITING)
+MOST_NODES = 8 * ((1 << REGISTER_ADDRESS_BITS) - CallRegister.WAITING)
 #: A result beside those of `Outcome`: a write came during a call, or meant nothing.
 REFUSED = 6
 #: No result yet. C sees a negative number.
@@ -49,14 +50,14 @@ class CommandPort(wiring.Component):
     def __init__(self) -> None:
         super().__init__(
             {
-                "axil": In(axil_signature(ADDRESS_BITS)),
+                "axil": In(axil_signature(REGISTER_ADDRESS_BITS)),
                 "write": Out(1),
-                "write_address": Out(ADDRESS_BITS),
+                "write_address": Out(REGISTER_ADDRESS_BITS),
                 "word": Out(WORD),
                 "whole": Out(1),
                 "known": In(1),
                 "reading": Out(1),
-                "read_address": Out(ADDRESS_BITS),
+                "read_address": Out(REGISTER_ADDRESS_BITS),
                 "answer": In(1),
                 "reply": In(WORD),
                 "readable": In(1),

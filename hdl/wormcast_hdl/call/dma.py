@@ -11,9 +11,8 @@ from amaranth import Cat, Module, Signal
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.fifo import SyncFIFO
 from amaranth.lib.wiring import In, Out
-from amaranth.utils import exact_log2
 
-from wormcast_hdl.bus.axi import BurstType, axi_signature
+from wormcast_hdl.bus.axi import BurstType, axi_signature, size_of
 from wormcast_hdl.call.dma_bursts import BURST, Bursts, Funnel, Grains, transfer_signature
 from wormcast_hdl.call.dma_queue import Queue
 from wormcast_hdl.call.port import block_flit
@@ -65,7 +64,7 @@ class Reader(wiring.Component):
             axi.arvalid.eq(burst.valid & booked.w_rdy),
             axi.araddr.eq(burst.p.addr),
             axi.arlen.eq(burst.p.len),
-            axi.arsize.eq(exact_log2(grains.width // 8)),
+            axi.arsize.eq(size_of(grains.width)),
             axi.arburst.eq(BurstType.INCR),
             axi.arcache.eq(_CACHE),
             burst.ready.eq(axi.arready & booked.w_rdy),
@@ -189,7 +188,7 @@ class Writer(wiring.Component):
             unanswered.eq(unanswered + filled - axi.bvalid),
         ]
         m.d.comb += [
-            axi.awsize.eq(exact_log2(grains.width // 8)),
+            axi.awsize.eq(size_of(grains.width)),
             axi.awburst.eq(BurstType.INCR),
             axi.awcache.eq(_CACHE),
             axi.wvalid.eq(head.valid & unsent.any()),

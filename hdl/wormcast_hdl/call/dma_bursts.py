@@ -8,7 +8,7 @@ from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 from amaranth.utils import exact_log2
 
-from wormcast_hdl.bus.axi import ADDRESS_BITS
+from wormcast_hdl.bus.axi import ADDRESS_BITS, size_of
 
 #: The most beats of a burst. No burst crosses a multiple of so many, so none crosses 4 KB.
 BURST = 16
@@ -105,7 +105,7 @@ class Bursts(wiring.Component):
         with m.Elif(~burst.valid):
             m.d.sync += [
                 burst.valid.eq(1),
-                burst.p.addr.eq(Cat(here.place.beat, here.window) << exact_log2(grains.width // 8)),
+                burst.p.addr.eq(Cat(here.place.beat, here.window) << size_of(grains.width)),
                 burst.p.len.eq(stop.beat - here.place.beat),
                 burst.p.block.eq(block),
                 here.eq(Cat(stop, here.window) + 1),

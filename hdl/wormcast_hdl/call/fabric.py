@@ -10,7 +10,7 @@ from amaranth.lib.wiring import In
 from wormcast_hdl.call.carrier import Carrier
 from wormcast_hdl.call.meeting import MeetingTree
 from wormcast_hdl.call.member import Member
-from wormcast_hdl.call.plan import CallTree, call_count
+from wormcast_hdl.call.plan import CallTree, call_count, members_of
 from wormcast_hdl.call.port import CallPort
 from wormcast_hdl.common.pins import Part, numbered
 
@@ -25,7 +25,7 @@ class Fabric(Part):
 
     def __init__(self, trees: Sequence[CallTree], nodes: int) -> None:
         self._trees, self._sizes = trees, (trees[0].width, call_count(trees), nodes)
-        members = sorted({member for tree in trees for member in tree.members})
+        members = members_of(trees)
         super().__init__({"ports": numbered("port{}", In(CallPort(*self._sizes)), members)})
 
     def elaborate(self, platform: Any) -> Module:

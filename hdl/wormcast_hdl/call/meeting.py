@@ -8,6 +8,7 @@ from amaranth.lib.wiring import In, Out
 
 from wormcast_hdl.call.plan import CallBranch, CallTree
 from wormcast_hdl.call.port import COUNT_BITS
+from wormcast_hdl.call.stage import later
 from wormcast_hdl.common.pins import Part, numbered
 
 #: All are there, and what is wrong. It is 0 in every other cycle.
@@ -71,8 +72,8 @@ class MeetingTree(Part):
             found.counts_differ.eq(a.counts_differ | b.counts_differ | (count != other_count)),
             found.fault.eq(a.fault | b.fault),
         ]
-        later = {member: _later(m, bit, "absent") for member, bit in (absent | others).items()}
-        return found, _later(m, call, "call"), _later(m, count, "count"), later
+        absent = {member: later(m, bit, "absent") for member, bit in (absent | others).items()}
+        return found, later(m, call, "call"), later(m, count, "count"), absent
 
     def _down(self, m: Module, branch: CallBranch, verdict: Any, absent: Value) -> None:
         if isinstance(branch, int):
@@ -80,13 +81,7 @@ class MeetingTree(Part):
             m.d.comb += seat.verdict.eq(verdict)
             m.d.comb += Cat(seat.absent[member] for member in self._tree.members).eq(absent)
             return
-        passed, absent = Signal(VERDICT), _later(m, absent, "absent")
+        passed, absent = Signal(VERDICT), later(m, absent, "absent")
         m.d.sync += passed.eq(verdict)
         for each in branch:
             self._down(m, each, passed, absent)
-
-
-def _later(m: Module, value: Value, name: str) -> Value:
-    register = Signal(len(value), name=name)
-    m.d.sync += register.eq(value)
-    return register

@@ -90,6 +90,11 @@ class CallTree:
         return max(up[member] + down[member] for member in self.members)
 
 
+def members_of(trees: Iterable[CallTree]) -> list[int]:
+    """The endpoints that are in any of the trees."""
+    return sorted({member for tree in trees for member in tree.members})
+
+
 def call_count(trees: Iterable[CallTree]) -> int:
     """How many calls from memory there are."""
     numbers = (each.number for tree in trees if not tree.stream for each in tree.patterns)

@@ -10,7 +10,7 @@ from amaranth.lib.wiring import In, Out
 
 from wormcast_hdl.call.carrier import Carrier
 from wormcast_hdl.call.fabric import Fabric
-from wormcast_hdl.call.plan import CallTree, call_count
+from wormcast_hdl.call.plan import CallTree, call_count, members_of
 from wormcast_hdl.call.port import block_flit
 from wormcast_hdl.common.multiplexer import select
 from wormcast_hdl.common.pins import Part, numbered
@@ -44,7 +44,7 @@ class Player(Part):
 
     def __init__(self, trees: Sequence[CallTree], width: int, words: int) -> None:
         self._trees, self._flit, self._words = trees, block_flit(width), words
-        nodes = sorted({member for tree in trees for member in tree.members})
+        nodes = members_of(trees)
         super().__init__(
             {
                 "row": In(range(words)),

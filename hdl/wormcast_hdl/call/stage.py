@@ -1,8 +1,8 @@
-"""One register of a tree."""
+"""The registers of a tree: one for flits, and one for any other value."""
 
 from typing import Any
 
-from amaranth import Module, Mux, Signal
+from amaranth import Module, Mux, Signal, Value
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
@@ -49,3 +49,10 @@ class TreeStage(wiring.Component):
                 room.eq(1),
             ]
         return m
+
+
+def later(m: Module, value: Value, name: str) -> Value:
+    """The value, a cycle later. With one at each level, no wire is longer than a link."""
+    register = Signal(len(value), name=name)
+    m.d.sync += register.eq(value)
+    return register

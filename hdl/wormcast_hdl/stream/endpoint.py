@@ -23,11 +23,6 @@ def axis_signature(plane: Plane, *, tdest: bool = False, tid: bool = False) -> w
     return wiring.Signature(members)
 
 
-def payload(axis: Any) -> list[Value]:
-    """The signals of a stream, less its handshake."""
-    return [getattr(axis, n) for n in axis.signature.members if n not in ("tvalid", "tready")]
-
-
 class Endpoint(wiring.Component):
     """Joins a pair of streams to a lane of the router, and adds no cycle.
 

@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from amaranth import Cat, Module, Signal
+from amaranth import Module, Signal
 from amaranth.lib import fifo, wiring
 from amaranth.lib.wiring import In, Out
 
-from wormcast_hdl.stream.endpoint import payload
+from wormcast_hdl.adapters.channels import BusChannel
 
 
 class PacketBuffer(wiring.Component):
@@ -23,17 +23,18 @@ class PacketBuffer(wiring.Component):
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        before, after, beat = self.s, self.m, Cat(payload(self.s))
+        before, after = BusChannel(self.s, "t"), BusChannel(self.m, "t")
+        beat = before.payload
         m.submodules.queue = queue = fifo.SyncFIFOBuffered(width=len(beat), depth=self._size)
         whole = Signal(range(self._size + 1))
-        came, went = (side.tvalid & side.tready & side.tlast for side in (before, after))
+        came, went = (side.moves & side.last for side in (before, after))
         m.d.comb += [
             queue.w_data.eq(beat),
-            queue.w_en.eq(before.tvalid),
-            before.tready.eq(queue.w_rdy),
-            Cat(payload(after)).eq(queue.r_data),
-            after.tvalid.eq(queue.r_rdy & (whole.any() | self.overlong)),
-            queue.r_en.eq(after.tvalid & after.tready),
+            queue.w_en.eq(before.valid),
+            before.ready.eq(queue.w_rdy),
+            after.payload.eq(queue.r_data),
+            after.valid.eq(queue.r_rdy & (whole.any() | self.overlong)),
+            queue.r_en.eq(after.moves),
         ]
         m.d.sync += whole.eq(whole + came - went)
         with m.If(went):

@@ -11,7 +11,7 @@ from wormcast.routing.protocol import require_carried
 from wormcast.topology.system import AxiSystem, width_of
 from wormcast_hdl.adapters.port import PortShape
 from wormcast_hdl.axi.attachment import AxiPorts, ManagerPort, SubordinatePort
-from wormcast_hdl.axi.cargo import REQUESTS, RESPONSES, Cargo
+from wormcast_hdl.axi.cargo import REQUEST_PLANES, RESPONSE_PLANES, Cargo
 from wormcast_hdl.axi.windows import AddressMap, AddressWindow
 from wormcast_hdl.link.plane import Plane, Role
 
@@ -56,12 +56,12 @@ def axi_ports(system: AxiSystem, routing: Routing, bare: Plane, first: int) -> A
             bare_with_lane,
             number=first + place * len(bare_with_lane.wires),
             width=cargo.on(name).size,
-            one_sender=name in RESPONSES,
+            one_sender=name in RESPONSE_PLANES,
             # AR's `ready` also enables the manager's address register, so it must come early.
             lean_lanes=name != "ar",
-            rounds=name in REQUESTS and bare.routers > 1,
+            rounds=name in REQUEST_PLANES and bare.routers > 1,
         )
-        for place, name in enumerate(REQUESTS + RESPONSES)
+        for place, name in enumerate(REQUEST_PLANES + RESPONSE_PLANES)
     )
     id_bits = cargo.id_bits + cargo.manager_bits
     subordinates = tuple(
