@@ -16,27 +16,10 @@ nav:
   - index.md
   - Tutorials: [tutorials/connect.md, tutorials/allreduce.md, tutorials/choose.md]
   - In your design:
-      - hardware.md
-      - streams.md
-      - axi.md
-      - converters.md
-      - calls.md
-      - firmware.md
-      - types.md
-      - integration.md
-      - options.md
+      [hardware.md, streams.md, axi.md, calls.md, firmware.md, types.md, integration.md]
   - Choosing a network:
       [networks.md, routing.md, adaptive.md, placement.md, sweeps.md, closed-loop.md, size.md, area.md]
-  - Scheduled collectives:
-      - schedules.md
-      - reductions.md
-      - exchanges.md
-      - long-messages.md
-      - multicast.md
-      - polling.md
-      - workloads.md
-      - data-movement.md
-      - periodic.md
+  - Scheduled collectives: [schedules.md, collectives.md, workloads.md, sequencers.md, papers.md]
   - Running: [reports.md, simulation.md, engine.md, boards.md, python.md, extending.md]
   - Reference:
       - reference/commands.md
@@ -46,5 +29,4 @@ nav:
       - limits.md
       - performance.md
       - verification.md
-      - papers.md
       - architecture.md
