@@ -1,4 +1,4 @@
-"""The tables of docs/calls.md: `python benchmarks/calls.py cycles`, or `size`."""
+"""The figures behind docs/calls.md: `python benchmarks/calls.py cycles`, or `size`."""
 
 import sys
 

@@ -1,7 +1,7 @@
 """Plan the exchanges, and set their steps beside their bounds.
 
-Run `python benchmarks/collectives.py [TABLE...] [--files FILE...]`. It prints the tables in
-docs/exchanges.md.
+Run `python benchmarks/collectives.py [TABLE...] [--files FILE...]`. The main rows are in
+docs/collectives.md.
 """
 
 import argparse

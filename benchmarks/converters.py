@@ -1,4 +1,4 @@
-"""The size and the clock rate of the converters, for docs/converters.md. Arguments choose some."""
+"""The size and the clock rate of the converters, for docs/axi.md. Arguments choose some."""
 
 import sys
 from pathlib import Path

@@ -1,7 +1,7 @@
 """How near long blocks come to the bound in cycles.
 
-Run `python benchmarks/long.py [cases] [chiplets] [families] [FILE...]`. It prints the tables in
-docs/long-messages.md. The cases are run on the RTL. The other tables are predicted cycles.
+Run `python benchmarks/long.py [cases] [chiplets] [families] [FILE...]`. The main rows are in
+docs/collectives.md. The cases are run on the RTL. The other tables are predicted cycles.
 """
 
 import sys

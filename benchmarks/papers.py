@@ -1,7 +1,6 @@
 """Run the periodic updates and the data movements on the RTL.
 
-Run `python benchmarks/papers.py`. It prints the measured tables in docs/periodic.md and
-docs/data-movement.md.
+Run `python benchmarks/papers.py`. Its cases are larger than those of docs/papers.md.
 """
 
 import wormcast as wc

@@ -1,7 +1,7 @@
 """Run the reductions and the barrier by each algorithm, and time their planning.
 
-Run `python benchmarks/reductions.py [cycles] [planning] [FILE...]`. It prints the tables in
-docs/reductions.md, and for each network file, how far the plans are from their bounds.
+Run `python benchmarks/reductions.py [cycles] [planning] [FILE...]`. It prints a table for
+each part, and for each network file, how far the plans are from their bounds.
 """
 
 import sys

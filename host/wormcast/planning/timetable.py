@@ -2,6 +2,10 @@
 
 A step is the time that one flit takes on a link. Here steps count from 0, so a transfer that is
 booked for step 0 has `step` 1 in its schedule.
+
+The `algorithms` of each built-in collective takes a timetable as `booked`, and keeps out of the way
+of its bookings. A search fills the gaps, and an algorithm with a fixed pattern waits for its links.
+The caller then books the schedule that it chooses. Joins, and schedules that repeat, cannot share.
 """
 
 from collections.abc import Iterable, Sequence

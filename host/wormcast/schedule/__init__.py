@@ -1,0 +1,1 @@
+"""The one `Schedule` type, with its checker, its timing and its compiler."""

@@ -23,7 +23,16 @@ _PASSED: WeakSet[Schedule] = WeakSet()
 
 
 def check(schedule: Schedule) -> None:
-    """Raise `CheckError`, naming the transfer, link and step, unless the schedule is right."""
+    """Raise `CheckError`, naming the transfer, link and step, unless the schedule is right.
+
+    - Every transfer follows working links, without waiting, to all its targets and no further.
+    - No link and no node has more to do in a step than the model allows.
+    - Each source holds what it sends, combines or waits for, in time.
+    - No node receives an item that it already holds.
+    - A router joins at most once, and nothing else uses the links of that join.
+    - `steps` is not below `bound_steps`.
+    - Random words, followed through the transfers, give the outputs that the collective asks for.
+    """
     if not isinstance(schedule, Schedule):
         raise InputError(f"expected a schedule from wormcast.plan or wormcast.load: {schedule!r}")
     if schedule in _PASSED:

@@ -39,6 +39,8 @@ class Point:
     packets: int
     #: The cycles that the oldest packet in any source's queue had waited, at the end.
     backlog: int
+    #: The mean latency is over three times that at zero load, or a source is starved: `backlog` is
+    #: over a tenth of the cycles, and over twenty times the latency at zero load.
     saturated: bool
     #: If asked for: each link's `source`, `target`, `parallel`, `flits`, `stalls` and `use`.
     links: list[dict[str, Any]] | None = None

@@ -1,4 +1,9 @@
-"""The named families. Each is a function from its sizes to its wiring."""
+"""The named families. Each is a function from its sizes to its wiring.
+
+The order of the routers is that of the hardware's ports, so it must not change. Grids count their
+first dimension fastest. Trees go level by level from the root, and fat trees from the leaves.
+Multistage networks have a terminal for each endpoint, and then the stages.
+"""
 
 import re
 from collections.abc import Callable, Iterable, Sequence

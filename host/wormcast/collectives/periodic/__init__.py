@@ -31,6 +31,11 @@ class Periodic(PeriodicOptions):
 
     Data is (endpoints, flits). The result is (endpoints, endpoints, flits): what each node last
     heard of each, and zeros for those beyond `reach`.
+
+    Its facts have a row for each distance. `period` is the longest gap between two updates,
+    `delay` the most steps from an update's first link to its store, and `peak` the peak bandwidth
+    of the updates that have come at most this far. A step takes `step_cycles` clock cycles.
+    `bandwidth_bound` is the least bandwidth that `beta` can fit.
     """
 
     traced = True

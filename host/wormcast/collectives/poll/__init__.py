@@ -1,6 +1,11 @@
 """Polling: a station sends a query to other endpoints, and each sends a response back.
 
 After Rescigno, Optimal Polling in Communication Networks, 1997.
+
+For one flit the plan meets its bound, which is then the exact optimum. It can stay above in two
+cases: where the flow is too large for the effort (`flow.py`) and no tree meets a bound, and where
+the query and the responses compete for a link and `joint.py` cannot settle it. For longer
+responses the bound allows them to be split, which no algorithm does, so a gap may remain.
 """
 
 from collections.abc import Callable, Mapping
