@@ -1,5 +1,6 @@
-"""Tests whose marker names a tool are deselected where that is missing, except in CI."""
+"""The `wormcast` command as a fixture, and the deselecting of tests whose tool is missing."""
 
+import json
 import os
 import re
 import shutil
@@ -8,6 +9,20 @@ import subprocess
 import pytest
 
 import browsers
+from wormcast.cli import main
+
+
+@pytest.fixture
+def wormcast(capsys, tmp_path, monkeypatch):
+    """Run a command in an empty folder. Gives its output, as JSON if it is, or its complaint."""
+    monkeypatch.chdir(tmp_path)
+
+    def call(line, status=0):
+        ended, (out, err) = main(line.split()), capsys.readouterr()
+        assert ended == status, err
+        return json.loads(out) if out and "--json" in line else err if status else out
+
+    return call
 
 
 def _lacks_verilator():

@@ -81,6 +81,8 @@ def test_a_path_that_nobody_may_take_is_not_built():
         ),
         ("0x1001", "0xffff_ffff", "line 10: .* does not fit in 32 address bits"),
         ("size = 77", "size = 0", "line 10: size must be from 1"),
+        ("48 KiB", "0.3 KiB", "line 5: size must be a whole number of bytes"),
+        ("nodes =", "clocks = true\nnodes =", "clock = true for each manager or subordinate"),
         ("48 KiB", "lots", "line 5: size must be bytes"),
         ('node = "io"', 'node = "ram"', "line 5 and line 10: node 'ram' has two subordinates"),
         ("uart */ | 0", "ram", "two subordinates are named 'ram'"),
@@ -104,6 +106,11 @@ def test_a_mistake_is_refused(old, new, complaint, tmp_path):
     with pytest.raises(wc.InputError, match=complaint):
         wc.verilog(saved(tmp_path, SOC.replace(old, new)), tmp_path / "out")
     assert not (tmp_path / "out").exists()
+
+
+def test_a_size_may_have_a_fraction_of_its_unit():
+    design = wc.Design.of("line:2", subordinates=[{"node": 0, "size": "1.5 GiB"}])
+    assert design.description.system.subordinates[0].size == 3 << 29
 
 
 @pytest.mark.parametrize("protocol", ["wishbone", "axi4-lite"])

@@ -5,20 +5,6 @@ import json
 import numpy as np
 import pytest
 
-from wormcast.cli import main
-
-
-@pytest.fixture
-def wormcast(capsys, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-    def call(line, status=0):
-        assert main(line.split()) == status
-        out, err = capsys.readouterr()
-        return err if status else json.loads(out) if "--json" in line else out
-
-    return call
-
 
 def test_run_prints_one_json_document(wormcast):
     expected = {"algorithm": "flow", "device": "engine", "bound_steps": 18, "steps": 18}
@@ -94,7 +80,11 @@ def test_an_unsafe_routing_writes_no_verilog(wormcast, tmp_path):
         ("run mesh:2x2 poll --flit 3", "did you mean '--flits'"),
         ("run mesh:2x2 poll --device enigne", "did you mean 'engine'"),
         ("plan mesh:2x2 poll -o .", "is a folder"),
-        ("run mesh:2x2", "name a collective"),
+        ("plan line:2 reducescatter --counts 1,2", "not take --counts: it is for gather, scatter"),
+        ("plan line:2 poll --lanes 2", "`plan` does not take --lanes: it is a flag of `verilog`"),
+        ("plan mesh:2x2 poll --endpoints 2 --root x1y1", "is a router, with 2 nodes (6, 7)"),
+        ("plan mesh:2x2 poll --endpoints 2 --root x2y1", "they are 0 to 7"),
+        ("run mesh:2x2", "name a network and then a collective"),
         ("run mesh:3x3 poll --root 15", "0 to 8"),
         ("run mesh:2x2 poll --flits 0", "flits must be from 1"),
         ("run mesh:2x2 poll --flits many", "--flits"),

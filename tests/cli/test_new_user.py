@@ -1,6 +1,5 @@
 """The command line as it is documented, with a checker that shares no code with Wormcast's."""
 
-import json
 from collections import Counter
 
 import pytest
@@ -9,12 +8,8 @@ from wormcast.cli import main
 
 
 @pytest.fixture
-def ask(capsys):
-    def ask(line):
-        assert main([*line.split(), "--json"]) == 0
-        return json.loads(capsys.readouterr().out)
-
-    return ask
+def ask(wormcast):
+    return lambda line: wormcast(f"{line} --json")
 
 
 def check_by_the_book(plan, show, root, members):

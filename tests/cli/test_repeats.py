@@ -1,28 +1,15 @@
 """Options that are given twice, and the faults that they put in force."""
 
-import json
 from dataclasses import fields
 from pathlib import Path
 
 import pytest
 
-from wormcast.cli import main
 from wormcast.cli.options import action_for
 from wormcast.collectives import COLLECTIVES, by_name
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 SWEEP = "sweep line:3 --cycles 100 --jobs 1"
-
-
-@pytest.fixture
-def say(capsys, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-    def say(line, status=0):
-        assert main(line.split()) == status
-        return capsys.readouterr()[status == 2]
-
-    return say
 
 
 @pytest.mark.parametrize(
@@ -43,9 +30,9 @@ def say(capsys, tmp_path, monkeypatch):
         (f"{SWEEP} --loads 0.1", "--seed", "1", "2"),
     ],
 )
-def test_a_list_adds_up(say, line, option, first, second):
-    twice = say(f"{line} --json {option} {first} {option} {second}")
-    assert twice == say(f"{line} --json {option} {first},{second}")
+def test_a_list_adds_up(wormcast, line, option, first, second):
+    twice = wormcast(f"{line} --json {option} {first} {option} {second}")
+    assert twice == wormcast(f"{line} --json {option} {first},{second}")
 
 
 def test_every_list_of_a_collective_is_known_as_one():
@@ -57,15 +44,15 @@ def test_every_list_of_a_collective_is_known_as_one():
             assert bool(action_for(option.name)) == repeats
 
 
-def test_of_one_value_the_last_counts_with_a_note(say):
+def test_of_one_value_the_last_counts_with_a_note(wormcast):
     with pytest.warns(UserWarning, match="--root takes one value: 2 replaces 1"):
-        twice = say("plan line:3 poll --root 1 --root 2 --json")
-    assert twice == say("plan line:3 poll --root 2 --root 2 --json")
+        twice = wormcast("plan line:3 poll --root 1 --root 2 --json")
+    assert twice == wormcast("plan line:3 poll --root 2 --root 2 --json")
 
 
-def test_two_failed_links_cut_off_a_corner(say):
-    assert len(json.loads(say("check mesh:4x4 --fail-links 0:1 --json"))["unreachable"]) == 0
-    facts = json.loads(say("check mesh:4x4 --fail-links 0:1 --fail-links 0:4 --json", 1))
+def test_two_failed_links_cut_off_a_corner(wormcast):
+    assert len(wormcast("check mesh:4x4 --fail-links 0:1 --json")["unreachable"]) == 0
+    facts = wormcast("check mesh:4x4 --fail-links 0:1 --fail-links 0:4 --json", 1)
     assert len(facts["unreachable"]) == 30
 
 
@@ -80,26 +67,26 @@ def test_two_failed_links_cut_off_a_corner(say):
         "sweep n.toml --cycles 100 --jobs 1 --seed 1,2",
     ],
 )
-def test_faults_add_to_a_files_and_are_named(say, line):
+def test_faults_add_to_a_files_and_are_named(wormcast, line):
     Path("n.toml").write_text('network = "complete:5"\nfail_links = "0:1"\n')
-    words = " ".join(say(f"{line} --fail-links 1:2 --fail-links 2:3 --fail-nodes 4").split())
+    words = " ".join(wormcast(f"{line} --fail-links 1:2 --fail-links 2:3 --fail-nodes 4").split())
     assert "failed nodes 4" in words and "failed links 0:1, 1:2, 2:3" in words
 
 
-def test_groups_add_to_a_files(say):
+def test_groups_add_to_a_files(wormcast):
     Path("n.toml").write_text('network = "line:3"\ngroups = ["0,1"]\n')
-    assert json.loads(say("check n.toml --group 1,2 --group 0,2 --json"))["groups"] == 3
+    assert wormcast("check n.toml --group 1,2 --group 0,2 --json")["groups"] == 3
 
 
-def test_an_export_does_not_pass_over_a_files_faults(say):
+def test_an_export_does_not_pass_over_a_files_faults(wormcast):
     Path("n.toml").write_text('network = "ring:3"\nfail_links = "0:1"\n')
-    say("verilog ring:3 --collectives --name whole -o out")
-    assert "(failed links 0:1)" in say("plan n.toml poll --export out/whole.json", 2)
-    say("verilog n.toml --collectives --name cut -o out")
+    wormcast("verilog ring:3 --collectives --name whole -o out")
+    assert "(failed links 0:1)" in wormcast("plan n.toml poll --export out/whole.json", 2)
+    wormcast("verilog n.toml --collectives --name cut -o out")
     for network in ("n.toml", "ring:3"):
-        assert "(failed links 0:1)" in say(f"plan {network} poll --export out/cut.json")
+        assert "(failed links 0:1)" in wormcast(f"plan {network} poll --export out/cut.json")
 
 
 @pytest.mark.parametrize(("name", "option"), [("sequence", "--collectives"), ("flows", "--flows")])
-def test_a_list_that_is_left_out_is_named(say, name, option):
-    assert option in say(f"compare mesh:4x4 {name}", 2)
+def test_a_list_that_is_left_out_is_named(wormcast, name, option):
+    assert option in wormcast(f"compare mesh:4x4 {name}", 2)

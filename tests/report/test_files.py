@@ -123,3 +123,18 @@ def test_a_network_too_large_to_draw_keeps_its_table(tmp_path, polls, monkeypatc
     page = Outline(path.read_text(encoding="utf-8"))
     assert "table" in page.tags and "canvas" not in page.tags
     assert "The network is not drawn: it has more than 10 links." in page.texts
+
+
+@pytest.mark.parametrize(
+    ("task", "said"),
+    [
+        (wc.Gather(flits=3), "Blocks of 3 flits."),
+        (wc.Gather(counts=[1, 2, 0]), "Blocks of up to 2 flits."),
+        (wc.Flows(flows=[(0, 1, 5), (1, 2, 7)]), "2 flows."),
+        (wc.Barrier(each=["0,1"]), "Signals of 1 flit."),
+        (wc.Workload([wc.Gather(flits=4), wc.Scatter(flits=6)]), "A workload of 2 steps."),
+    ],
+)
+def test_the_heading_says_what_is_moved(task, said, tmp_path):
+    wc.plan("line:3", task).save_report(tmp_path / "plan.html")
+    assert said in (tmp_path / "plan.html").read_text().partition("</header>")[0]

@@ -76,7 +76,6 @@ def main(argv: Sequence[str] | None = None) -> int:
     if argv is None and sys.argv[1:2] in (["plan"], ["run"]):
         # These make millions of objects that are needed to the end, so collecting only takes time.
         gc.disable()
-        atexit.register(gc.freeze)
     try:
         with _unwinding_on_signals():
             status = _dispatch(list(sys.argv[1:] if argv is None else argv))
@@ -148,9 +147,9 @@ def _command(name: str, rest: list[str]) -> int:
     arguments, extra = parse(rest)
     for word in extra:
         if word.startswith("-"):
-            from wormcast.cli.hardware import refuse_elsewhere
+            from wormcast.cli.options import refuse_elsewhere
 
-            refuse_elsewhere(given := word.partition("=")[0], name)
+            refuse_elsewhere(given := word.partition("=")[0], name, arguments)
             raise unknown("option", given, parser._option_string_actions)
     if extra:
         parser.error(f"unexpected argument {extra[0]!r}")

@@ -4,7 +4,6 @@ from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 from dataclasses import fields
 from typing import Any
 
-from wormcast.errors import InputError
 from wormcast.options import DECLARED, OF_PARTS, PARTS, PUBLIC, flag
 
 
@@ -33,16 +32,6 @@ def add_parts(parser: ArgumentParser, *parts: str, always: str = "") -> None:
         for name in (switch, *(each.name for each in fields(record))):
             if name in PUBLIC and name != always:
                 add_option(group, name)
-
-
-def refuse_elsewhere(given: str, command: str) -> None:
-    """A hardware option that this command lacks is no misspelling of one that it has."""
-    for name in PUBLIC:
-        if given.replace("--no-", "--", 1) == flag(name):
-            raise InputError(
-                f"`{command}` does not take {given}: it is a flag of `verilog`, and the key"
-                f" `{name}` of a network's TOML file"
-            )
 
 
 def parts_from(arguments: Namespace) -> dict[str, Any]:

@@ -13,10 +13,10 @@ from typing import TYPE_CHECKING, Any
 
 import wormcast
 from wormcast.cli.hardware import add_option
-from wormcast.collectives import COLLECTIVES, by_name
+from wormcast.collectives import COLLECTIVES, by_name, refuse_foreign
 from wormcast.errors import InputError
 from wormcast.files import note_input
-from wormcast.options import dashed, flag
+from wormcast.options import PUBLIC, dashed, flag
 from wormcast.topology.sizes import require_buildable
 from wormcast.usercode import imported, names_code
 
@@ -121,7 +121,14 @@ def class_of(name: str) -> type[Collective]:
 
     if _is_toml(name):
         return by_name("workload")
-    return require_class(imported("collective", name)) if names_code(name) else by_name(name)
+    if names_code(name):
+        return require_class(imported("collective", name))
+    if ":" in name or Path(name).suffix:
+        raise InputError(
+            f"{name} is not a collective: name the network first, and then a collective or a"
+            " workload's .toml file"
+        )
+    return by_name(name)
 
 
 def _is_toml(word: str) -> bool:
@@ -182,6 +189,19 @@ def collective_from(arguments: Namespace) -> Collective:
     return kind.from_options(given)
 
 
+def refuse_elsewhere(given: str, command: str, arguments: Namespace) -> None:
+    """An option of another collective or command is no misspelling of one that this has."""
+    plain = given.replace("--no-", "--", 1)
+    if getattr(arguments, "collective", None) in COLLECTIVES:
+        refuse_foreign(plain.removeprefix("--").replace("-", "_"), arguments.collective, given)
+    for name in PUBLIC:
+        if plain == flag(name):
+            raise InputError(
+                f"`{command}` does not take {given}: it is a flag of `verilog`, and the key"
+                f" `{name}` of a network's TOML file"
+            )
+
+
 def add_algorithm(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--algorithm",
@@ -198,7 +218,7 @@ def planning_from(arguments: Namespace) -> dict[str, Any]:
 def schedule_from(arguments: Namespace, *, to_run: bool = False) -> Schedule:
     """The schedule that the arguments ask for, or the saved one that they name."""
     if arguments.collective:
-        network, task = network_from(arguments), collective_from(arguments)
+        task, network = collective_from(arguments), network_from(arguments)
         if to_run:
             from wormcast.collectives.each import resolve
 
@@ -210,7 +230,10 @@ def schedule_from(arguments: Namespace, *, to_run: bool = False) -> Schedule:
                 return next(schedules_within(network, task, **planning_from(arguments)))
         return wormcast.plan(network, task, **planning_from(arguments))
     if not arguments.network.lower().endswith(".json"):
-        raise InputError("name a collective after the network, or give a saved schedule's .json")
+        raise InputError(
+            "name a network and then a collective or a workload's file, or else give a saved"
+            " schedule's .json"
+        )
     for name in (*HARDWARE, *arguments.collective_options, "algorithm"):
         if getattr(arguments, name, None) is not None:
             raise InputError(f"a saved schedule has its own {dashed(name)}: plan it again instead")

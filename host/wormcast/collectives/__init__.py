@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from dataclasses import fields
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -38,6 +39,13 @@ def by_name(name: str) -> type[Collective]:
     module, title = COLLECTIVES[name]
     found: type[Collective] = getattr(import_module(f"{__name__}.{module}"), title)
     return found
+
+
+def refuse_foreign(option: str, collective: str, spelling: str) -> None:
+    """An option that only other collectives have is no misspelling of one that this has."""
+    having = [name for name in COLLECTIVES if option in (f.name for f in fields(by_name(name)))]
+    if having and collective not in having:
+        raise InputError(f"{collective} does not take {spelling}: it is for {', '.join(having)}")
 
 
 @contextmanager

@@ -118,7 +118,10 @@ def describe(
             continue
         asked = of_parts if of_parts.get(switch) is False else given
         for stray in (each for each in own if asked.get(each) is not None):
-            raise InputError(f"{stray} is an option of the {title}: add {flag(switch)}")
+            advice = f"add {flag(switch)}"
+            if system and stray == "clocks":
+                advice = f"write clock = true for each manager or subordinate, or else {advice}"
+            raise InputError(f"{stray} is an option of the {title}: {advice}")
     network = asked_for if system else network
     description = Description(
         network, **parts, attachments=tuple(attachments), calls=calls, system=system

@@ -11,6 +11,11 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from wormcast import limits
+from wormcast.collectives.each import InGroups
+from wormcast.collectives.exchange.flows import Flows
+from wormcast.collectives.exchange.unequal import Unequal
+from wormcast.collectives.reduction import Barrier
+from wormcast.collectives.workload.composite import Composite
 from wormcast.errors import InputError
 from wormcast.files import replacing
 from wormcast.report import curves, scene
@@ -27,6 +32,7 @@ from wormcast.report.runs import (
     winners,
 )
 from wormcast.routing.choice import may_overtake, routing_for
+from wormcast.schedule.model import Task
 from wormcast.sweeps.results import Sweep
 from wormcast.topology.names import counted, first_few
 from wormcast.topology.network import Network
@@ -75,7 +81,7 @@ def _content(subject: Any, most_links: int, most_spans: int) -> dict[str, Any]:
     return {
         "kind": "runs",
         "title": heading(runs),
-        "flits": runs[0].schedule.task.flits,
+        "payload": _payload(runs[0].schedule.task),
         "networks": {name: _described(run) for name, run in by_network(runs).items()},
         "device": result and result.device,
         "table": table(runs),
@@ -89,6 +95,20 @@ def _content(subject: Any, most_links: int, most_spans: int) -> dict[str, Any]:
         "most_spans": most_spans,
         "most_events": limits.TRACED_EVENTS,
     }
+
+
+def _payload(task: Task) -> str:
+    """What a collective moves, in words. Not all have blocks of one length."""
+    match task:
+        case InGroups():
+            return _payload(task.tasks[0])
+        case Composite():
+            return f"A {task.name} of {counted(len(task.graph.steps), 'step')}"
+        case Flows():
+            return counted(len(task.options()["flows"]), "flow")
+        case Barrier():
+            return "Signals of 1 flit"
+    return f"Blocks of {'up to ' * isinstance(task, Unequal)}{counted(task.flits, 'flit')}"
 
 
 def _described(run: Run) -> str:

@@ -32,6 +32,9 @@ class Names:
     names: Sequence[str]
     sides: Sequence[int] = ()
     aliases: Sequence[str] = ()
+    #: For endpoints that are not named as their routers are: the routers, and the one of each.
+    routers: "Names | None" = None
+    homes: Sequence[int] = ()
 
     def one(self, node: Any) -> int:
         """The position of one node."""
@@ -126,7 +129,12 @@ class Names:
 
     def _missing(self, text: str) -> InputError:
         names = self.names
-        if self._numbered and all(name == str(n) for n, name in enumerate(names)):
+        spelled_out = not _NUMBER.fullmatch(text.strip().removeprefix("@"))
+        if self.routers and spelled_out and (router := self.routers._find(text)) is not None:
+            there = [names[at] for at, home in enumerate(self.homes) if home == router]
+            hint = f"that is a router, with {counted(len(there), self.kind)}"
+            hint += f" ({', '.join(first_few(there))})" * bool(there)
+        elif self._numbered and all(name == str(n) for n, name in enumerate(names)):
             hint = f"they are 0 to {len(names) - 1}"
             if self._axes:
                 corners = list(zip(self._axes, self.sides, strict=True))

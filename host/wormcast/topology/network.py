@@ -349,4 +349,6 @@ class Network(Graph):
     def _endpoints(self) -> Names:
         if self.nodes == self.endpoint_names:
             return self._routers
-        return Names("node", self.name, self.endpoint_names)
+        return Names(
+            "node", self.name, self.endpoint_names, routers=self._routers, homes=self.endpoints
+        )

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, replace
+from fractions import Fraction
 from itertools import pairwise
 from typing import Any, Protocol
 
@@ -158,11 +159,14 @@ def _checked(name: str, value: Any) -> Any:
 
 
 def _bytes(name: str, value: Any) -> int:
-    """A number, or text such as `0x8000_0000`, `64K` or `64 KiB`."""
+    """A number, or text such as `0x8000_0000`, `64K` or `1.5 GiB`."""
     if isinstance(value, str):
         spelled = value.strip().lower().replace("_", "")
-        if found := re.fullmatch(r"(\d{1,12}) *([kmg]?)(?:i?b)?", spelled):
-            value = int(found[1]) << _UNITS[found[2]]
+        if found := re.fullmatch(r"(\d{1,12}(?:\.\d{1,30})?) *([kmg]?)(?:i?b)?", spelled):
+            exact = Fraction(found[1]) * 2 ** _UNITS[found[2]]
+            if exact.denominator > 1:
+                raise InputError(f"{name} must be a whole number of bytes, which {value!r} is not")
+            value = int(exact)
         elif re.fullmatch(r"0x[0-9a-f]{1,16}", spelled):
             value = int(spelled, 16)
         else:

@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import KW_ONLY, dataclass, fields, replace
+from inspect import signature
 from numbers import Integral
 from typing import Any
 
 from wormcast import limits
-from wormcast.collectives import by_name
+from wormcast.collectives import by_name, refuse_foreign
 from wormcast.collectives.base import Collective
 from wormcast.collectives.each import InGroups, resolve
 from wormcast.collectives.planner import Algorithm
@@ -120,11 +122,26 @@ def checked_step(entry: Any, place: int, network: Network, defaults: Typed) -> A
     writes = _name("writes", step.writes or name)
     if isinstance(step, Step):
         return replace(step, reads=_name("reads", step.reads or f"{name}_in"), writes=writes)
-    if not (step.function is None or callable(step.function)):
-        raise InputError(f"function must be a Python function, not {step.function!r}")
     on = _nodes(network, step.on)
     reads, cycles = names_in("reads", step.reads), _cycles(step.cycles, len(on), step.pieces)
+    if step.function is not None:
+        _require_function(step.function, reads)
     return replace(step, cycles=cycles, reads=reads, writes=writes, on=on)
+
+
+def _require_function(function: Any, reads: tuple[str, ...]) -> None:
+    if not callable(function):
+        raise InputError(f"function must be a Python function, not {function!r}")
+    try:
+        # Some of Python's and NumPy's own functions do not tell their parameters.
+        with suppress(ValueError):
+            signature(function).bind("node", *reads)
+    except TypeError:
+        raise InputError(
+            "a compute step's function gets the node's number, and then its row of each buffer that"
+            f" the step reads: it must take ({', '.join(['node', *reads])}), not"
+            f" {signature(function)}"
+        ) from None
 
 
 def _as_step(entry: Any, defaults: Typed) -> AnyStep:
@@ -147,6 +164,7 @@ def _as_step(entry: Any, defaults: Typed) -> AnyStep:
     kind = by_name(str(own["collective"]))
     known += [option.name for option in fields(kind)]
     for key in keys.keys() - set(known):
+        refuse_foreign(key, kind.name, key)
         raise unknown(f"key of a step of {kind.name}", str(key), known)
     own["collective"] = named(kind.name, {**options, **keys}, defaults)
     return Step(**own)

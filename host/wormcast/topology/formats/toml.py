@@ -38,6 +38,11 @@ class _NetworkFile(TomlFile):
         self.read_other, self.chain = read_other, (*named_by, path.resolve())
 
     def network(self) -> Network:
+        if "steps" in self.values:
+            raise InputError(
+                f"{self.path} is a workload, not a network: name the network first, as in"
+                f" `wormcast run mesh:4x4 {self.path}`"
+            )
         for key in self.values:
             with self.at(key):
                 _known(key, _KEYS)
