@@ -12,7 +12,7 @@ from wormcast.errors import CheckError
 from wormcast.routing import Proof, dependencies, parker, protect, prove
 from wormcast.routing.proof import link_name
 from wormcast.routing.protocol import APART, require_carried
-from wormcast.topology.names import first_few, printable
+from wormcast.topology.names import counted, first_few, printable
 from wormcast.topology.network import Network
 from wormcast.topology.reach import describe_parts
 from wormcast.topology.system import system_of
@@ -151,7 +151,7 @@ def _summary(proof: Proof, document: dict[str, Any]) -> dict[str, Any]:
     }
     if proof.busiest:
         link, pairs = proof.busiest
-        facts["busiest_link"] = f"{link_name(network, link)}, {pairs:,} pair{'s' * (pairs > 1)}"
+        facts["busiest_link"] = f"{link_name(network, link)}, {counted(pairs, 'pair')}"
     return facts | {key: document[key] for key in document.keys() & {"efficient"}}
 
 

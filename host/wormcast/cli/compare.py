@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import wormcast
 from wormcast.cli import options, reports, size
 from wormcast.cli.output import print_json, print_table, working
-from wormcast.cli.run import print_results, status
+from wormcast.cli.results import print_results, status
 from wormcast.report.runs import labels, runs_of
 from wormcast.sizing.families import family_named
 

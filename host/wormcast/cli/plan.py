@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import wormcast
 from wormcast.cli import options, output_file, reports
 from wormcast.cli.output import print_facts, working
-from wormcast.cli.run import print_bounds
+from wormcast.cli.results import print_bounds
 from wormcast.errors import InputError
 from wormcast.options import flag
 from wormcast.report.runs import runs_of

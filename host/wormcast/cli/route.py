@@ -9,7 +9,7 @@ from wormcast.cli import options, output_file
 from wormcast.cli.output import print_facts, print_json, working
 from wormcast.routing import routing_for
 from wormcast.routing.parker import shortest_paths
-from wormcast.topology.names import printable
+from wormcast.topology.names import counted, printable
 from wormcast.topology.network import Network
 
 #: `--all` counts every path, and lists about this many routers' worth of them.
@@ -75,7 +75,7 @@ def _print(network: Network, facts: dict[str, Any], vcs: int) -> None:
     if "paths" in facts:
         count, listed = facts["path_count"], facts["paths"]
         first = f", of which the first {len(listed):,}" * (len(listed) < count)
-        print(f"\n{count:,} shortest path{'s' * (count > 1)}{first}:")
+        print(f"\n{counted(count, 'shortest path')}{first}:")
         print(*(_spelled(network, path) for path in listed), sep="\n")
 
 

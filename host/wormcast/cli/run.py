@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 from contextlib import ExitStack
@@ -12,10 +11,9 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 import wormcast
 from wormcast import devices
 from wormcast.cli import options, output_file, reports
-from wormcast.cli.output import print_facts, print_json, print_table, working
+from wormcast.cli.output import print_facts, print_json, working
+from wormcast.cli.results import print_results, status
 from wormcast.files import replacing
-from wormcast.report.runs import Run, bounds, fastest, heading, labels, runs_of, table
-from wormcast.topology.names import printable
 
 if TYPE_CHECKING:
     from wormcast.devices.base import Device
@@ -72,29 +70,6 @@ def _plan(arguments: Namespace, stack: ExitStack) -> tuple[Schedule, str | Devic
     board = stack.enter_context(devices.connect(arguments.device))
     choice = options.planning_from(arguments)
     return next(board.plans(arguments.network, task, **choice, **given)), board
-
-
-def print_results(results: Sequence[Result]) -> None:
-    runs = runs_of(list(results))
-    print(f"{heading(runs)}, device {results[0].device}")
-    print_table(*table(runs))
-    if best := fastest(runs):
-        print(f"fastest: {printable(best)}")
-    print_bounds(runs)
-
-
-def print_bounds(runs: Sequence[Run]) -> None:
-    for cause, gaps in bounds(runs):
-        print(f"{printable(cause)}\n  {printable(gaps)}.")
-
-
-def status(results: Sequence[Result]) -> int:
-    """Say what is amiss, and give the exit status."""
-    for label, result in zip(labels(runs_of(list(results))), results, strict=True):
-        where = result.off_plan and result.difference
-        for line in result.problems + [f"first difference: {where}"] * bool(where):
-            print(f"wormcast: {label}: {line}", file=sys.stderr)
-    return int(any(result.problems for result in results))
 
 
 def _save(result: Result, path: Path) -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from wormcast.export.call_testbench import Exercise
+from wormcast.export.exercise import Exercise
 from wormcast_hdl.adapters.port import PortShape
 from wormcast_hdl.axi.attachment import AxiPorts, ManagerPort
 

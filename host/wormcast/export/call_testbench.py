@@ -1,21 +1,13 @@
 """What the smoke testbench does with calls."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from wormcast.calls import formula
+from wormcast.export.exercise import Exercise, counting
 from wormcast_hdl.call.attachment import CORE_PORT, Calls
 from wormcast_hdl.call.commands_port import CALL, CallRegister
 from wormcast_hdl.call.plan import CallTree
 from wormcast_hdl.call.port import Outcome
-
-
-class Exercise(NamedTuple):
-    """The value of some inputs, the lines that check the outputs, and when all is over."""
-
-    drivers: dict[str, str]
-    checks: list[str]
-    finished: str
 
 
 def exercises(calls: Calls) -> Iterator[Exercise]:
@@ -64,22 +56,14 @@ end"""
     return Exercise(named, [checks], f"{port}_call == {calls.count}")
 
 
-def _counting(port: str) -> list[str]:
-    return [
-        f"integer {port}_beats = 0;",
-        f"always @(posedge clk) if (on && {port}_tvalid && {port}_tready) begin",
-        f"  {port}_beats <= {port}_beats + 1;",
-    ]
-
-
 def _sender(port: str, blocks: int) -> Exercise:
     drivers = {f"{port}_tvalid": f"on && {port}_beats < {blocks}", f"{port}_tlast": "1"}
-    return Exercise(drivers, [*_counting(port), "end"], f"{port}_beats == {blocks}")
+    return Exercise(drivers, [*counting(port), "end"], f"{port}_beats == {blocks}")
 
 
 def _receiver(port: str, blocks: int) -> Exercise:
     checks = [
-        *_counting(port),
+        *counting(port),
         f"  if ({port}_tdata !== 0 || {port}_tlast !== 1)",
         f'    $fatal(1, "FAIL: a wrong beat at {port}");',
         "end",

@@ -37,7 +37,7 @@ def datasheet(hardware: Hardware, name: str, rams: Mapping[Ram, int]) -> str:
         parts += map_section(hardware, name)
     parts += ports_section(hardware)
     if hardware.streams:
-        parts += _latency(hardware)
+        parts += _latency(hardware, hardware.streams.options)
     if any(each.routed and each is not hardware.axi for each in config.attachments):
         parts += [*_proof(hardware), *_nodes(hardware)]
     if calls := config.find(Calls):
@@ -47,11 +47,6 @@ def datasheet(hardware: Hardware, name: str, rams: Mapping[Ram, int]) -> str:
     if config.hosted:
         parts += _registers(hardware, name)
     return "\n\n".join([*parts, *_rams(name, rams)]) + "\n"
-
-
-def _streams(hardware: Hardware) -> StreamOptions:
-    assert hardware.streams
-    return hardware.streams.options
 
 
 def _bits(layout: data.Layout | int) -> str:
@@ -81,9 +76,8 @@ def _summary(hardware: Hardware, name: str) -> Iterator[str]:
     yield table("Property|Value", shown)
 
 
-def _latency(hardware: Hardware) -> Iterator[str]:
-    plane, options, fixed = hardware.plane, _streams(hardware), INJECT + EJECT
-    clocks = options.clocks
+def _latency(hardware: Hardware, options: StreamOptions) -> Iterator[str]:
+    plane, fixed = hardware.plane, INJECT + EJECT
     yield "## Latency"
     yield (
         f"On an idle network a beat leaves `{fixed} + L` cycles after it enters, where `L` is the"
@@ -100,7 +94,7 @@ def _latency(hardware: Hardware) -> Iterator[str]:
         yield f"A packet of up to {options.packet_buffer} beats enters only after its last beat."
     if options.stream_widths:
         yield "A port with a width of its own adds a cycle, and waits for the rest of a wide beat."
-    if clocks:
+    if options.clocks:
         yield "Each clock crossing adds an edge of the clock before it, and two of the one after."
     if plane.groups:
         yield "A packet for a group first waits for the token."

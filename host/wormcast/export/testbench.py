@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from wormcast.errors import InputError
 from wormcast.export.axi_testbench import axi_exercises, axi_reads
 from wormcast.export.call_testbench import exercises, patience
+from wormcast.export.exercise import counting
 from wormcast.export.instance import instance, top_ports
 from wormcast.hardware import Hardware
 from wormcast_hdl.adapters.crossing import RESET_CYCLES
@@ -46,11 +47,7 @@ def testbench(hardware: Hardware, name: str) -> str:
         word, last = f"{receiver[0] * _BEATS} + {beat}", f"{beat} == {beats - 1}"
         if parts > 1:
             word = f"{receiver[0] * _BEATS} + {beat} / {parts} >> {bits} * ({beat} % {parts})"
-        checks += [
-            f"integer {count} = 0;",
-            f"always @(posedge clk) if (on && {port}_tvalid && {port}_tready) begin",
-            f"  {count} <= {count} + 1;",
-        ]
+        checks += counting(port)
         if inward:
             values = {"data": word, "last": last, "dest": receiver[0], "keep": "-1"}
             values["valid"] = f"on && {count} < {beats}"

@@ -9,18 +9,17 @@ from collections.abc import Sequence
 from math import nan
 from typing import TYPE_CHECKING, Any
 
-from wormcast.report.drawing import SETTINGS
+from wormcast.report.drawing import COLOURS, SETTINGS
 from wormcast.topology.names import first_few, printable
 
 if TYPE_CHECKING:
     from wormcast.sweeps.figures import Point
     from wormcast.sweeps.results import Curve
 
-_COLOURS = ("#0b6bcb", "#e0701a", "#1a9560", "#b03f9e", "#d13b4a", "#0e98ab", "#6d55d1", "#a08400")
 _MARKERS = "os^vD<p>"
 _LINES = ("-", "-.", ":")
 #: The curves that a plot can tell apart.
-MOST_PLOTTED = len(_COLOURS) * len(_LINES)
+MOST_PLOTTED = len(COLOURS) * len(_LINES)
 _FAULTS = ("failed_nodes", "failed_links")
 _NOT_COMPARED = ("warmup", "cycles", *_FAULTS)
 _POINT_COLUMNS = {
@@ -122,15 +121,15 @@ def _draw(latency: Any, accepted: Any, curve: Curve, index: int, detailed: bool)
 
     Markers are open and differ in shape, so a curve shows even where another lies on it.
     """
-    line, colour = divmod(index, len(_COLOURS))
-    paint = {"color": _COLOURS[colour], "markerfacecolor": "none"}
+    line, colour = divmod(index, len(COLOURS))
+    paint = {"color": COLOURS[colour], "markerfacecolor": "none"}
     looks = paint | {"marker": _MARKERS[colour], "linestyle": _LINES[line], "ms": 6, "capsize": 2}
     offered, ideal, least = _column(curve, "offered"), curve.ideal, curve.zero_load_latency
     if detailed:
-        dashes = {"color": _COLOURS[colour], "linestyle": "--", "linewidth": 1}
+        dashes = {"color": COLOURS[colour], "linestyle": "--", "linewidth": 1}
         latency.plot([0, ideal, ideal], [least, least, 1000 * least], **dashes)
         accepted.plot([0, ideal, ideal], [0, ideal, 0], **dashes)
-    carried = [p for p in curve.points if not p.saturated and (p.latency_mean or 0) <= 3 * least]
+    carried = [p for p in curve.points if not p.saturated]
     if carried and (last := carried[-1]) is not curve.points[-1]:
         latency.plot(last.offered, last.latency_mean, "o", ms=15, **paint)
         accepted.plot(last.offered, last.accepted, "o", ms=15, **paint)

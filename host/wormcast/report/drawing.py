@@ -24,6 +24,9 @@ _STYLES = {
 }
 #: Inches to a unit of the layout, until the picture would be larger than `_LARGEST` inches.
 _SCALE, _LARGEST = 0.7, 22
+#: The colours that tell apart a page's messages, and a sweep's curves.
+COLOURS = ("#0b6bcb", "#e0701a", "#1a9560", "#b03f9e", "#d13b4a", "#0e98ab", "#6d55d1", "#a08400")
+#: For Matplotlib: an SVG keeps its text as text and is always the same, and a `$` is no formula.
 SETTINGS: Any = {
     "svg.fonttype": "none",
     "svg.hashsalt": "wormcast",

@@ -20,6 +20,7 @@ from wormcast.errors import InputError
 from wormcast.files import replacing
 from wormcast.report import curves, scene
 from wormcast.report.cells import cell, title
+from wormcast.report.drawing import COLOURS
 from wormcast.report.runs import (
     Run,
     bounds,
@@ -77,7 +78,7 @@ def _content(subject: Any, most_links: int, most_spans: int) -> dict[str, Any]:
         pairs = zip(runs, places, strict=True)
         scenes = [scene.run_scene(*pair, most_spans, compared=len(runs) > 1) for pair in pairs]
         data = {"networks": list(map(scene.geometry, networks)), "scenes": scenes}
-        data["first"] = min(winners(runs), default=0)
+        data |= {"first": min(winners(runs), default=0), "colours": COLOURS}
     return {
         "kind": "runs",
         "title": heading(runs),

@@ -32,6 +32,12 @@ class Run(NamedTuple):
     def trace(self) -> Trace | None:
         return self.result.trace if self.result else None
 
+    @property
+    def merit(self) -> tuple[bool, int]:
+        """Runs are ranked by this, the lowest first: by their cycles, but with wrong data last."""
+        result = self.result
+        return (not result.data_ok, result.measured_cycles) if result else (False, 0)
+
 
 def runs_of(subject: Any) -> list[Run]:
     """A schedule, a result or a list of results, as a list."""
@@ -72,15 +78,14 @@ def labels(runs: Sequence[Run]) -> list[str]:
 
 def winners(runs: Sequence[Run]) -> list[int]:
     """The positions of those of several runs that gave the right data in the fewest cycles."""
-    cycles = {at: r.measured_cycles for at, (_, r) in enumerate(runs) if r and r.data_ok}
-    least = min(cycles.values(), default=0)
-    return [at for at in cycles if cycles[at] == least and len(cycles) > 1]
+    right = [at for at, (_, result) in enumerate(runs) if result and result.data_ok]
+    best = min(run.merit for run in runs)
+    return [at for at in right if runs[at].merit == best] if len(right) > 1 else []
 
 
 def ranked(runs: Sequence[Run]) -> list[int]:
-    """The positions of the runs, the fastest first. Wrong data comes last."""
-    keys = [(not r.data_ok, r.measured_cycles) if r else (False, 0) for _, r in runs]
-    return sorted(range(len(runs)), key=keys.__getitem__)
+    """The positions of the runs, the best first."""
+    return sorted(range(len(runs)), key=lambda at: runs[at].merit)
 
 
 def fastest(runs: Sequence[Run]) -> str | None:
@@ -132,8 +137,7 @@ def table(runs: Sequence[Run]) -> tuple[list[str], list[list[Any]]]:
     schedules, results = [run.schedule for run in runs], [r for _, r in runs if r]
     columns: dict[str, list[Any]] = {}
     if len(results) > 1:
-        times = [(not result.data_ok, result.measured_cycles) for result in results]
-        columns["rank"] = [1 + sum(other < own for other in times) for own in times]
+        columns["rank"] = [1 + sum(other.merit < run.merit for other in runs) for run in runs]
     if len(set(names := _networks(runs))) > 1:
         columns |= {"network": names, "one-way links": [len(s.network.links) for s in schedules]}
     columns["algorithm"] = [s.algorithm for s in schedules]

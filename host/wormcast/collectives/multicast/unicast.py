@@ -1,8 +1,6 @@
 """Multicast by unicasts, on any network, with any number of ports.
 
-In each round, a maximum flow finds paths with no link in common, up to k from each informed node,
-to the targets that come next in some order. The first order splits a tour of a spanning tree
-evenly. Seeded orders that spread the informed nodes apart follow, until one meets the bound.
+In each round, a maximum flow finds paths with no link in common, up to k from each informed node.
 """
 
 from collections import defaultdict

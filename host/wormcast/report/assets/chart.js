@@ -67,7 +67,8 @@ function timeChart(figure, network, scene, planned, measured, choose) {
       }
     });
     const image = new ImageData(w, h);
-    const [pixels, colours] = [image.data, [measured ? theme.blue : theme.amber, theme.amber, theme.red].map(channels)];
+    const pixels = image.data;
+    const colours = [measured ? theme.blue : theme.amber, theme.amber, theme.red].map(channels);
     for (let at = 0; at < w * h; at++) {
       const colour = colours[differs[at]];
       for (let i = 0; i < 3; i++) pixels[4 * at + i] = colour[i];

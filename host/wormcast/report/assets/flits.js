@@ -1,9 +1,7 @@
 // The flits on the links in one cycle, and the path of the message that the reader follows.
-const COLOURS = ["#0b6bcb", "#e0701a", "#1a9560", "#b03f9e", "#d13b4a", "#0e98ab", "#6d55d1", "#a08400"];
-
 // Returns a function that shows the flits at a time, and one that shows which message is followed.
 // Cycle c lasts from c to c + 1. `choose` is called with the message that the reader clicks, or -1.
-function flitView(figure, network, scene, spans, choose) {
+function flitView(figure, network, scene, spans, colours, choose) {
   const SIDE = 0.085;
   const [canvas, still] = [figure.querySelector("canvas"), document.createElement("canvas")];
   const trackOf = new Map(scene.tracks.map(({ link }, track) => [link, track]));
@@ -23,15 +21,15 @@ function flitView(figure, network, scene, spans, choose) {
     const radius = Math.max(1.6, 0.095 * drawing.pen);
     // Those that are not followed are faint.
     for (const faint of followed < 0 ? [false] : [true, false]) {
-      const shapes = COLOURS.map(() => new Path2D());
+      const shapes = colours.map(() => new Path2D());
       for (const { at, item } of dots) {
         if (followed >= 0 && faint === (item === followed)) continue;
-        shapes[item % COLOURS.length].moveTo(at[0] + radius, at[1]);
-        shapes[item % COLOURS.length].arc(...at, radius, 0, 2 * Math.PI);
+        shapes[item % colours.length].moveTo(at[0] + radius, at[1]);
+        shapes[item % colours.length].arc(...at, radius, 0, 2 * Math.PI);
       }
       context.globalAlpha = faint ? 0.2 : 1;
       shapes.forEach((shape, index) => {
-        context.fillStyle = COLOURS[index];
+        context.fillStyle = colours[index];
         context.fill(shape);
       });
     }
@@ -70,7 +68,7 @@ function flitView(figure, network, scene, spans, choose) {
       const curves = network.links.filter((x) => x.period > 1 === narrow).map((x) => x.curve);
       drawing.strokes(context, curves, theme.wire, narrow ? 0.01 : 0.025);
     }
-    drawing.strokes(context, path, COLOURS[followed % COLOURS.length], 0.04, SIDE, 2);
+    drawing.strokes(context, path, colours[followed % colours.length], 0.04, SIDE, 2);
     drawing.extras(context);
     show(now);
   }

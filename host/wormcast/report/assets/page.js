@@ -1,5 +1,5 @@
 // Puts the views together. A scene is unpacked when it is first shown.
-const { networks, scenes, first = 0 } = JSON.parse(document.getElementById("data").textContent);
+const { networks, scenes, colours, first = 0 } = JSON.parse(document.getElementById("data").textContent);
 const sections = [...document.querySelectorAll(".scene")];
 const tabs = [...document.querySelectorAll("nav button")];
 
@@ -7,6 +7,7 @@ const tabs = [...document.querySelectorAll("nav button")];
 const chosen = { run: first, cycle: 0, message: null };
 // For each scene that has been opened, a promise of the function that makes it show `chosen`.
 const built = [];
+let addressTimer = null;
 
 function choose(changes) {
   Object.assign(chosen, changes);
@@ -14,15 +15,15 @@ function choose(changes) {
   const address = new URLSearchParams({ ...(tabs.length > 1 && { run: tabs[run].textContent }), cycle });
   if (message !== null) address.set("message", message);
   // A notebook's frame has no address of its own. Browsers refuse very frequent changes.
-  clearTimeout(choose.timer);
+  clearTimeout(addressTimer);
   if (location.protocol !== "about:") {
-    choose.timer = setTimeout(() => history.replaceState(null, "", `#${address}`), 100);
+    addressTimer = setTimeout(() => history.replaceState(null, "", `#${address}`), 100);
   }
   return show();
 }
 
 function readAddress() {
-  clearTimeout(choose.timer);
+  clearTimeout(addressTimer);
   const address = new URLSearchParams(location.hash.slice(1));
   const run = tabs.findIndex((tab) => tab.textContent === address.get("run"));
   const cycle = Math.max(0, parseInt(address.get("cycle"), 10) || 0);
@@ -108,7 +109,7 @@ async function build(section, scene) {
   if (!flits) return () => {};
 
   const pick = (item) => choose({ message: item < 0 ? null : scene.items[item].key });
-  const [move, follow] = flitView(flits, network, scene, measured ?? planned, pick);
+  const [move, follow] = flitView(flits, network, scene, measured ?? planned, colours, pick);
   const list = journeyView(box, network, scene, measured ?? planned, pick);
   const stopAt = player(flits, scene.last, (time) => {
     move(time);
