@@ -38,6 +38,8 @@ def test_a_port_for_each_link_is_a_cut_and_fewer_ports_are_not():
     assert wc.plan("mesh:4x4", wc.Gather()).bound_cut == ((1, 0, 0), (4, 0, 0))
     assert wc.plan("mesh:4x4", wc.Scatter()).bound_cut == ((0, 1, 0), (0, 4, 0))
     assert wc.plan("mesh:4x4", wc.Gather(), ports=1).bound_cut == ()
+    least = wc.Reduce(flits=64).cycle_bound(wc.network("mesh:4x4"))
+    assert least.reason.startswith("node 0 stores") and least.cut == ((1, 0, 0), (4, 0, 0))
 
 
 def test_a_saved_cut_must_have_links_of_the_network(tmp_path):

@@ -7,11 +7,12 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from math import ceil
+from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
 
-from wormcast.planning.bounds import Bound, Demand, cut_name, nearest, strongest
+from wormcast.planning.bounds import Bound, Demand, cut_name, cut_round, nearest, strongest
 from wormcast.planning.cuts import Cut, Cuts, rate, tightest_partition
 from wormcast.planning.floor import overhead
 from wormcast.planning.pieces.problem import Problem
@@ -83,14 +84,15 @@ def _combining(problem: Problem) -> Iterator[Bound]:
     farthest = dict(zip(members, problem.farthest[0].tolist(), strict=True))
     # Nothing combines more quickly than a join of two.
     combining = INJECT + EJECT + join_cycles(2)
-    for piece in problem.pieces:
-        for target in piece.targets:
-            reason = f"node {names[target]} stores {counted(piece.flits, 'flit')} on"
-            reason += (
-                f" {counted(lanes[target], 'port')}, once the farthest member's first is there"
-            )
-            queue = (piece.flits - 1) // lanes[target]
-            yield Bound(farthest[target] + combining + queue, reason)
+    stores = (
+        (farthest[target] + combining + (piece.flits - 1) // lanes[target], target, piece.flits)
+        for piece in problem.pieces
+        for target in piece.targets
+    )
+    steps, last, flits = max(stores, key=itemgetter(0))
+    reason = f"node {names[last]} stores {counted(flits, 'flit')} on {counted(lanes[last], 'port')}"
+    cut = cut_round(network, last, lanes[last], inward=True)
+    yield Bound(steps, f"{reason}, once the farthest member's first is there", cut)
     # A word is combined only as it is sent, so even a root sends its own.
     words, slowest = sum(p.flits for p in problem.pieces), min(members, key=lanes.__getitem__)
     reason = f"node {names[slowest]} sends {counted(words, 'flit')}"

@@ -2,6 +2,9 @@
 // Where the reader has moved each network to. All of its pictures show the same part.
 const viewpoints = new Map();
 
+// Until the reader zooms in, neighbours are at most so many pixels apart.
+const LARGEST_UNIT = 110;
+
 class Drawing {
   // `draw` is called whenever the picture must be painted again, and `click` with (x, y).
   constructor(figure, network, draw, click = () => {}) {
@@ -11,7 +14,8 @@ class Drawing {
     this.middle = [(left + right) / 2, (top + bottom) / 2];
     const margin = network.nodes.some((node) => node.name.length > 4) ? 0.8 : 0.4;
     this.size = [right - left + 2 * margin, bottom - top + 2 * margin];
-    Object.assign(canvas.style, { height: "auto", aspectRatio: this.size.join(" / ") });
+    const maxHeight = `min(32rem, ${LARGEST_UNIT * this.size[1]}px)`;
+    Object.assign(canvas.style, { height: "auto", aspectRatio: this.size.join(" / "), maxHeight });
     if (!viewpoints.has(network)) viewpoints.set(network, { zoom: 1, at: this.middle, drawings: [] });
     this.view = viewpoints.get(network);
     this.view.drawings.push(this);
@@ -28,7 +32,7 @@ class Drawing {
     const { clientWidth: width, clientHeight: height } = this.canvas;
     this.stale = !width;
     if (this.stale) return;
-    this.whole = Math.min(110, width / this.size[0], height / this.size[1]);
+    this.whole = Math.min(LARGEST_UNIT, width / this.size[0], height / this.size[1]);
     this.unit = this.whole * this.view.zoom;
     this.x = width / 2 - this.view.at[0] * this.unit;
     this.y = height / 2 - this.view.at[1] * this.unit;
