@@ -1,6 +1,7 @@
 """The engine's interface, and what it refuses."""
 
 import signal
+from contextlib import nullcontext
 
 import numpy as np
 import pytest
@@ -125,6 +126,20 @@ def test_a_word_may_feed_itself_if_no_bit_does():
     assert engine.get("before").tolist() == [(-n ^ n) & 63 for n in range(64)]
 
 
+def test_any_of_each_prefix_is_right_in_a_word_and_alone(tier):
+    def body(m, t):
+        m.d.sync += t.before.eq(Cat(t.bits[:length].any() for length in range(20)))
+        m.d.sync += t.alone.eq(t.bits[:11].any())
+
+    rng = np.random.default_rng(0)
+    words = [0, *((2 * int(rng.integers(1 << 19)) + 1 << low) % (1 << 20) for low in range(20))]
+    engine = Engine([Tile(body, bits=In(20), before=Out(20), alone=Out(1))], [0] * 21, [])
+    engine.set("bits", words)
+    engine.step()
+    assert engine.get("before").tolist() == [(-n ^ n) % (1 << 20) for n in words]
+    assert engine.get("alone").tolist() == [n % (1 << 11) != 0 for n in words]
+
+
 def test_waveform(tmp_path):
     with Engine([counter()], [0, 0], [], names=["x0", "x 1"], vcd=tmp_path / "w.vcd") as engine:
         engine.set("by", [1, 3])
@@ -234,6 +249,18 @@ def test_bits_that_share_a_byte_with_a_wired_input_may_be_wired():
     engine.set("key", 0x81)
     engine.step(3)
     assert engine.get("seen").tolist() == [1, 3 ^ 8 ^ 1]
+
+
+@pytest.mark.parametrize("length", [4, 5])
+def test_a_prefix_of_a_byte_may_be_wired_only_if_it_stops_before_a_wired_input(length):
+    def body(m, t):
+        both = Cat(t.count, t.d) ^ t.key
+        m.d.comb += t.q.eq(Cat(both[:end].any() for end in range(length - 3, length + 1)))
+        m.d.sync += t.count.eq(t.count + 1)
+
+    tile = Tile(body, d=In(4), key=In(8), count=Out(4), q=Out(4))
+    with pytest.raises(EngineError, match="combinational path") if length > 4 else nullcontext():
+        Engine([tile], [0, 0], [Wire(0, "q", 1, "d")])
 
 
 def test_a_signal_ends_a_long_run():

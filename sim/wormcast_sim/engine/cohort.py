@@ -50,9 +50,11 @@ class Cohort:
         self._whole = runtime.aligned(self.frame_count * vectors, columns).reshape(
             -1, vectors, columns
         )
+        self.frames = self._whole[:, deep:]
+        # A masked store takes some 70 ns for as long as nothing has been written to its page.
+        self.frames.fill(0)
         started = deep + np.array([*circuit.init], int)
         self._whole[:, started] = np.array([*circuit.init.values()], np.uint8)[:, None]
-        self.frames = self._whole[:, deep:]
         self._base, self._stride = int(self.frames.ctypes.data), vectors * columns
         self.wired_inputs: set[str] = set()
         self.wired_outputs: PortNames = ()

@@ -4,10 +4,10 @@ import numpy as np
 
 from . import access, llvm, runtime
 from .graph import CONSTANTS, ByteGraph
-from .llvm import OPERATIONS, V, loop
+from .llvm import JUMP, OPERATIONS, V, loop
 from .schedule import scheduled
 
-BLOCK = 40
+BLOCK = 80
 """Operations in a basic block. In long ones LLVM is slow, and undoes the schedule."""
 
 
@@ -44,7 +44,9 @@ def text(graph: ByteGraph, roots: list[int], columns: int) -> str:
         elif name != "load":
             lines.append(OPERATIONS[name].format(*map(value, operands), r=f"%n{node}"))
         if position % BLOCK == 0:  # LLVM would remove a plain branch
-            lines.append(f'callbr void asm sideeffect "", ""() to label %b{node} []\nb{node}:')
+            lines.append(
+                f'callbr void asm sideeffect "{JUMP}", ""() to label %b{node} []\nb{node}:'
+            )
     body = "\n".join(lines)
     return f"""{access.functions(ports)}
 define i1 @phase({runtime.ARGUMENTS}) nounwind alignstack({columns}) {{

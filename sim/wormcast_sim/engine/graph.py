@@ -25,10 +25,11 @@ _FOLD: dict[str, Callable[[int, int], int]] = {
     "shl": operator.lshift,
     "shr": operator.rshift,
     "eq": lambda a, b: -(a == b),
+    "test": lambda a, b: -(a & b != 0),
     "below": lambda a, b: -(a < b),
     "less": lambda a, b: -(a < b),
 }
-_COMMUTATIVE = {"and", "or", "xor", "add", "mul", "mulhigh", "eq"}
+_COMMUTATIVE = {"and", "or", "xor", "add", "mul", "mulhigh", "eq", "test"}
 
 
 class ByteGraph:
@@ -101,6 +102,12 @@ class ByteGraph:
         elif name == "eq":
             if a == b or (b < CONSTANTS and b & ~x):
                 return TRUE if a == b else 0
+            is_mask = True
+        elif name == "test":
+            if not x & y:
+                return 0
+            if self.is_mask[a] and b < CONSTANTS:
+                return a
             is_mask = True
         elif name in ("below", "less"):
             if a == b or b == 0 or x < b < CONSTANTS:

@@ -8,10 +8,16 @@ COLUMNS = "$columns"
 V = f"<{COLUMNS} x i8>"
 FLAGS = f"<{COLUMNS} x i1>"
 _WIDE = f"<{COLUMNS} x i16>"
+JUMP = "$jump"
+"""Stands for assembly that jumps to the next instruction on x86, and for nothing elsewhere.
+
+After one miss in its cache of decoded instructions, an AMD processor decodes all that follows until
+a branch is taken. Without jumps, code a little too long for that cache runs at 60% of the speed.
+"""
 
 
-def _compare(test: str) -> str:
-    return f"{{r}}.t = icmp {test} {V} {{0}}, {{1}}\n{{r}} = sext {FLAGS} {{r}}.t to {V}"
+def _compare(test: str, operands: str = "{0}, {1}") -> str:
+    return f"{{r}}.t = icmp {test} {V} {operands}\n{{r}} = sext {FLAGS} {{r}}.t to {V}"
 
 
 def _shift(name: str) -> str:
@@ -26,6 +32,7 @@ OPERATIONS = {
     "mux": f"{{r}}.t = icmp slt {V} {{0}}, zeroinitializer\n"
     f"{{r}} = select {FLAGS} {{r}}.t, {V} {{1}}, {V} {{2}}",
     "eq": _compare("eq"),
+    "test": f"{{r}}.a = and {V} {{0}}, {{1}}\n" + _compare("ne", "{r}.a, zeroinitializer"),
     "below": _compare("ult"),
     "less": _compare("slt"),
     "shl": _shift("shl"),
@@ -80,6 +87,7 @@ def _binding() -> Any:
 
     binding.initialize_native_target()
     binding.initialize_native_asmprinter()
+    binding.initialize_native_asmparser()
     return binding
 
 
@@ -109,7 +117,8 @@ def machine(target: tuple[str, str, str]) -> Any:
 @lru_cache(maxsize=16)
 def assemble(text: str, columns: int, target: tuple[str, str, str]) -> bytes:
     """An object file. No pass runs over the IR: the graph is simplified already."""
-    module = _binding().parse_assembly(text.replace(COLUMNS, str(columns)))
+    jump = "jmp 1f; 1:" if target[0].startswith("x86_64") else ""
+    module = _binding().parse_assembly(text.replace(COLUMNS, str(columns)).replace(JUMP, jump))
     module.triple = target[0]
     return bytes(machine(target).emit_object(module))
 

@@ -100,6 +100,10 @@ def reached(graph: ByteGraph, roots: list[int], vectors: set[int]) -> dict[int, 
             bits = TRUE
         elif name in ("shl", "shr"):
             bits = bits << operands[1] if name == "shl" else bits >> operands[1]
+        elif name in ("add", "sub"):
+            bits |= -bits  # a carry only moves up
+        elif name == "test":
+            bits = TRUE if bits & graph.ones[operands[0]] & graph.ones[operands[1]] else 0
         elif bits and name not in ("and", "or", "xor", "mux", "store"):
             bits = TRUE
         taint[node] = bits & graph.ones[node]

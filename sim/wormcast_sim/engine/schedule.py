@@ -5,14 +5,18 @@ from collections import defaultdict
 from . import program
 from .graph import CONSTANTS, ByteGraph
 
+_EARLY = 5
+"""The most operations that are done out of their turn, to end one value's life."""
+
 
 def scheduled(graph: ByteGraph, roots: list[int]) -> list[int]:
-    """Depth first, but an operation goes early if it ends a value's life or is stored at once.
+    """The graph's own order, which keeps each part of the circuit together. But an operation goes
+    early, with a few that it needs, if it ends a value's life or is stored at once.
 
     Loads are left out: each user loads for itself. So a store follows the users of its vector.
     """
     nodes = graph.nodes
-    order = program.ordered(graph, [_unchained(graph, root) for root in roots])
+    order = sorted(program.ordered(graph, [_unchained(graph, root) for root in roots]))
     users: dict[int, list[int]] = defaultdict(list)
     for node in order:
         for operand in set(nodes[node][2:]):
@@ -29,6 +33,15 @@ def scheduled(graph: ByteGraph, roots: list[int]) -> list[int]:
             return False
         return name != "store" or not unserved.get(loads.get(vector, -1))
 
+    def with_operands(node: int) -> list[int]:
+        """The node and all that it still waits for, the last first. Nothing if they are many."""
+        wanted = [node]
+        for each in wanted:
+            wanted += {*nodes[each][2:]}.difference(wanted) - done
+            if len(wanted) > _EARLY:
+                return []
+        return sorted(wanted, reverse=True)
+
     def frees(node: int) -> bool:
         name, _, *operands = nodes[node]
         if name in ("store", "load"):
@@ -42,10 +55,10 @@ def scheduled(graph: ByteGraph, roots: list[int]) -> list[int]:
         return unserved.get(old, 0) == (old in operands)
 
     for first in order:
-        stack = [first] if ready(first) else []
+        stack = [first]
         while stack:
             node = stack.pop()
-            if node in done:
+            if not ready(node):
                 continue
             done.add(node)
             result.append(node)
@@ -58,9 +71,9 @@ def scheduled(graph: ByteGraph, roots: list[int]) -> list[int]:
                     candidates += users[operand]
                 elif not unserved[operand] and nodes[operand][0] == "load":
                     candidates.append(stores.get(nodes[operand][1], 0))
-            stack += [
-                each for each in candidates + users[node][::-1] if ready(each) and frees(each)
-            ]
+            for each in candidates + users[node][::-1]:
+                if each not in done and frees(each):
+                    stack += with_operands(each)
     return result
 
 

@@ -23,6 +23,8 @@ class WordLogic:
     def __init__(self, graph: ByteGraph) -> None:
         self.graph = graph
         self.op = graph.op
+        #: For some bits of bytes, a mask that is cheaper than a test of the byte.
+        self._masks: dict[int, int] = {}
 
     # Between bits and bytes.
 
@@ -39,8 +41,7 @@ class WordLogic:
         node = bit >> 3
         if self.graph.is_mask[node]:
             return node
-        weight = 1 << (bit & 7)
-        return self.op("eq", self.op("and", node, weight), weight)
+        return self._masks.get(bit) or self.op("test", node, 1 << (bit & 7))
 
     def pack(self, bits: Word, positions: Iterable[int] = range(8), clean: bool = False) -> int:
         """A byte with each bit at its position. If `clean`, the others are 0."""
@@ -159,12 +160,36 @@ class WordLogic:
         return 8 * op("and", result, op("eq", stray, 0))
 
     def any(self, word: Word) -> int:
-        if not all(self.graph.is_mask[bit >> 3] for bit in word):
-            return self.invert([self.match(word, "0" * len(word))])[0]
-        result = 0
+        """Whether any bit is set.
+
+        An arbiter asks this of every prefix of its requests, and packs the answers into a word.
+        Those for a byte lie side by side in `y | -y`, where `y` is the byte shifted up by one. So
+        for a prefix the answer is a bit of that, and a mask is kept for those who want it alone.
+        """
+        op, mask = self.op, self._any_mask(word)
+        byte, length = divmod(word[-1] + 1, 8) if word else (0, 0)
+        is_prefix = length and [*word[-length:]] == [*range(8 * byte, 8 * byte + length)]
+        if not is_prefix or self.graph.is_mask[byte]:
+            return 8 * mask
+        shifted = op("shl", byte, 1)
+        prefixes = op("or", shifted, op("sub", 0, shifted))
+        (bit,) = self.bits(op("or", prefixes, self._any_mask(word[:-length])), [length])
+        self._masks[bit] = mask
+        return bit
+
+    def _any_mask(self, word: Word) -> int:
+        wanted: dict[int, int] = {}
         for bit in word:
-            result = self.op("or", result, bit >> 3)
-        return 8 * result
+            wanted[bit >> 3] = wanted.get(bit >> 3, 0) | 1 << (bit & 7)
+        op, masks, strays = self.op, 0, 0
+        for node, bits in wanted.items():
+            if self.graph.is_mask[node]:
+                masks = op("or", masks, node)
+            elif bits.bit_count() == 1:
+                masks = op("or", masks, self.mask(8 * node + bits.bit_length() - 1))
+            else:
+                strays = op("or", strays, op("and", node, bits))
+        return op("or", masks, op("test", strays, TRUE))
 
     def parity(self, word: Word) -> int:
         while len(word) > 1:
