@@ -8,7 +8,7 @@ import pytest
 
 import wormcast as wc
 from wormcast.collectives.saved import from_json
-from wormcast.planning import routes, unicasts, ways
+from wormcast.planning import unicasts, ways
 from wormcast.routing import routing_for
 from wormcast.schedule import bulk, columns
 from wormcast.schedule.checker import check
@@ -94,7 +94,7 @@ def test_many_routes_at_once_are_the_routings_own(spec):
 def test_ways_are_the_shortest(spec, monkeypatch):
     monkeypatch.setattr(ways, "_FEW", 0)
     monkeypatch.setattr(ways, "_AT_ONCE", 100)
-    monkeypatch.setattr(routes, "_SEARCHED", 0)
+    monkeypatch.setattr(ways, "_SEARCHED", 0)
     network = wc.network(spec)
     graph = nx.DiGraph(link[:2] for link in network.links)
     tails, heads = np.random.default_rng(0).integers(len(network.nodes), size=(2, 60))

@@ -2,17 +2,18 @@
 
 Paths are shortest under prices that grow exponentially with each link's load so far: the
 multiplicative-weights method for multicommodity flow, which takes a detour only round a bottleneck.
-On a large grid, they take the dimensions in different orders.
+If there are too many pairs for that, a grid's paths take its dimensions in different orders, and
+any other network's are cheap, but not always the cheapest.
 """
 
-from collections.abc import Sequence
-from itertools import chain, pairwise
+from collections.abc import Iterator, Sequence
+from itertools import islice, pairwise, takewhile
 
 import numpy as np
 from numpy.typing import NDArray
 
-from wormcast.planning.ways import across_grid, searches
-from wormcast.schedule.columns import Ints
+from wormcast.planning.ways import across_grid, far_flung, searches
+from wormcast.schedule.columns import Ints, Paths
 from wormcast.topology.network import Network
 
 #: Positions in `Network.links`, from source to target.
@@ -23,8 +24,8 @@ Floats = NDArray[np.float64]
 _STEEPNESS, _TOLL = 8.0, 6.0
 #: Prices change after this part of the sources, at most.
 _BATCHES = 16
-#: If a round's searches would look at more links than this, a grid's paths are taken by rule.
-_SEARCHED = 20_000_000
+#: A guided search expects prices that this share of the links do not exceed.
+_USUAL = 0.9
 
 
 class Pathfinder:
@@ -56,22 +57,36 @@ class Pathfinder:
 
         Or, given the `first` of each run of pairs with one tail, the trees that their paths make.
         """
-        grid = self._network.named_grid
-        roots = min(len(np.unique(heads)), len(np.unique(tails)))
-        if grid and roots * len(self.load) > _SEARCHED:
-            axes = list(range(len(grid.sides)))
-            turned = [axes[turn:] + axes[:turn] for turn in axes]
-            orders = dict.fromkeys(tuple(x[::way]) for x in turned for way in (1, -1))
-            ways = (across_grid(self._network, tails, heads, x) for x in list(orders)[:rounds])
+        if self._network.named_grid and far_flung(self._network, tails, heads):
+            ways = islice(self._by_rule(tails, heads), rounds)
             found = list(map(list, zip(*ways, strict=True)))
         else:
             found = self._priced(tails, heads, rounds, first is None)
         if first is not None:
             found = [
-                [tuple(dict.fromkeys(chain(*paths))) for paths in zip(*found[a:b], strict=True)]
+                [self._tree(paths) for paths in zip(*found[a:b], strict=True)]
                 for a, b in pairwise([*first.tolist(), len(found)])
             ]
         return [list(dict.fromkeys(reversed(paths))) for paths in found]
+
+    def _tree(self, paths: Sequence[Path]) -> Path:
+        """Each path branches off the ones before it at the last router that it shares with them."""
+        links, tree = self._network.links, list(paths[0])
+        if len(paths) > 1:
+            entered = {links[number].target for number in tree}
+            for path in paths[1:]:
+                branch = list(takewhile(lambda n: links[n].target not in entered, reversed(path)))
+                entered.update(links[number].target for number in branch)
+                tree += reversed(branch)
+        return tuple(tree)
+
+    def _by_rule(self, tails: Ints, heads: Ints) -> Iterator[Paths]:
+        """A grid's paths, for each of several orders of its dimensions."""
+        assert self._network.named_grid
+        axes = list(range(len(self._network.named_grid.sides)))
+        turned = [axes[turn:] + axes[:turn] for turn in axes]
+        for order in dict.fromkeys(tuple(x[::way]) for x in turned for way in (1, -1)):
+            yield across_grid(self._network, tails, heads, order)
 
     def _priced(self, tails: Ints, heads: Ints, rounds: int, either: bool) -> list[list[Path]]:
         """A path for each pair in each round. The searches start at `either` end, or at tails."""
@@ -81,19 +96,36 @@ class Pathfinder:
         parts = min(count, max(_BATCHES, min(count // 64, 2 * _BATCHES)))
         batches = [np.flatnonzero(roots % parts == part) for part in range(parts)]
         found: list[list[Path]] = [[] for _ in tails]
-        loads = np.zeros((parts, len(self.load)))
+        loads, shortest = np.zeros((parts, len(self.load))), None
+        if far_flung(self._network, tails, heads):
+            from wormcast.planning.guided import shortest_paths
+
+            shortest = shortest_paths(self._network, tails, heads)
         for turn in range(rounds):
             for part, batch in enumerate(batches):
-                links, lengths = self._search(tails[batch], heads[batch], backwards)
-                load = np.bincount(self._resource[links], minlength=len(self.load))
+                if shortest is None:
+                    paths = self._search(tails[batch], heads[batch], backwards)
+                elif turn:
+                    paths = self._guided(tails[batch], heads[batch])
+                else:
+                    paths = shortest.take(batch)
+                load = np.bincount(self._resource[paths.links], minlength=len(self.load))
                 loads[part] += (load - loads[part]) * 2 / (turn + 2)
                 self.load = loads.sum(axis=0)
-                for pair, path in zip(batch.tolist(), _split(links, lengths), strict=True):
+                for pair, path in zip(batch.tolist(), paths, strict=True):
                     found[pair].append(path)
         return found
 
-    def _search(self, tails: Ints, heads: Ints, backwards: bool) -> tuple[Ints, Ints]:
-        """The links of each pair's cheapest path, end to end, and the paths' lengths."""
+    def _guided(self, tails: Ints, heads: Ints) -> Paths:
+        """A cheap path for each pair, found without searching the whole network."""
+        from wormcast.planning.guided import cheap_paths
+
+        prices = self.prices()
+        haste = float(np.quantile(prices / self._latency, _USUAL))
+        return cheap_paths(self._network, tails, heads, prices, haste)
+
+    def _search(self, tails: Ints, heads: Ints, backwards: bool) -> Paths:
+        """Each pair's cheapest path."""
         from scipy.sparse import csr_array
 
         count, prices = self._count, self.prices()
@@ -118,9 +150,4 @@ class Pathfinder:
         way = 1 if backwards else -1
         owner = np.concatenate(owners[::way])
         ordered = np.concatenate(links[::way])[np.argsort(owner, kind="stable")]
-        return ordered, np.bincount(owner, minlength=len(roots))
-
-
-def _split(links: Ints, lengths: Ints) -> list[Path]:
-    flat, ends = tuple(links.tolist()), np.cumsum(lengths).tolist()
-    return [flat[start:end] for start, end in zip([0, *ends], ends, strict=False)]
+        return Paths(ordered, np.bincount(owner, minlength=len(roots)))

@@ -26,6 +26,8 @@ _CANDIDATES = 48
 _ROUTED, _ONE_PATH = 20_000, 10
 #: For each unit of effort, the most hops that are squeezed. Each takes 200 bytes meanwhile.
 _SQUEEZED_HOPS = 1_500_000
+#: An item on a longer path than this displaces more items, each with more hops to move.
+_SHORT = 21
 #: Rounds of items with this many flits lose little while the first flits travel.
 _LONG = 64
 #: Transfers with so many hops in all are kept in arrays.
@@ -134,6 +136,7 @@ class _Packer:
             self.rounds = min(max(budget // (self.hops + searches), 2), _CANDIDATES)
             finder = Pathfinder(network, booked.link, bound / self.flits)
             self.paths = finder.spread(tails, heads, self.rounds)
+        self.work = int(self.work * min(1, _SHORT * len(items) / self.hops) ** 2)
         if self.hops > _SQUEEZED_HOPS * effort:
             self.work = 0
         # Items that all go equally far keep their order, which is often a perfect one.

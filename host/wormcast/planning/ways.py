@@ -1,6 +1,7 @@
 """Shortest ways between many pairs of routers, in a time that follows their lengths.
 
-A grid's are a matter of arithmetic. In any other network, a search goes only as far as it must.
+A grid's are a matter of arithmetic. In any other network, one search serves all the pairs that
+share a router. If that would be too many searches, `guided` finds each pair's way on its own.
 """
 
 from collections.abc import Iterator, Sequence
@@ -16,6 +17,10 @@ from wormcast_hdl.grid import Grid
 _AT_ONCE = 1 << 21
 #: With no more routers than this, a search may as well visit all of them.
 _FEW = 1024
+#: Searches of the whole network are avoided if together they would look at more links than this.
+_SEARCHED = 20_000_000
+#: A guided search takes about as long as looking at so many times the square root of the links.
+_GUIDED = 20
 
 
 def lengths(network: Network, tails: Ints, heads: Ints) -> Ints:
@@ -25,6 +30,12 @@ def lengths(network: Network, tails: Ints, heads: Ints) -> Ints:
     """
     if grid := network.named_grid:
         return np.asarray(np.abs(_moves(grid, tails, heads)).sum(axis=0))
+    if far_flung(network, tails, heads):
+        from wormcast.planning.guided import shortest_paths
+
+        latency = np.array([link.latency for link in network.links])
+        least = shortest_paths(network, tails, heads).sums(latency)
+        return np.where((least > 0) | (tails == heads), least, -1)
     towards = len(np.unique(heads)) < len(np.unique(tails))
     roots, ends = (heads, tails) if towards else (tails, heads)
     origins, row = np.unique(roots, return_inverse=True)
@@ -37,6 +48,13 @@ def lengths(network: Network, tails: Ints, heads: Ints) -> Ints:
     for pairs, row, costs, _ in searches(matrix, roots, ends):
         least[pairs] = np.nan_to_num(costs[row, ends[pairs]], posinf=-1)
     return least
+
+
+def far_flung(network: Network, tails: Ints, heads: Ints) -> bool:
+    """Whether the pairs have so many different ends that a whole search from each is too slow."""
+    roots, links = min(len(np.unique(heads)), len(np.unique(tails))), len(network.links)
+    one_by_one = 0 if network.named_grid else len(tails) * _GUIDED * links**0.5
+    return bool(roots * links > max(_SEARCHED, one_by_one))
 
 
 def searches(graph: Any, roots: Ints, ends: Ints) -> Iterator[tuple[Ints, Ints, Any, Any]]:

@@ -72,10 +72,11 @@ class Paths:
         return len(self.lengths)
 
     def __iter__(self) -> Iterator[tuple[int, ...]]:
-        # Python's integers are large, so the paths share one for each link.
-        numbers = np.arange(self.links.max(initial=0) + 1).astype(object)
+        # Python's integers are large, so many paths share one for each link.
+        links = self.links.max(initial=0) + 1
+        shared = np.arange(links).astype(object) if len(self.links) > 4 * links else None
         for _, part in self.parts():
-            flat = tuple(numbers[part.links].tolist())
+            flat = tuple((part.links if shared is None else shared[part.links]).tolist())
             yield from (flat[start:stop] for start, stop in pairwise(part.starts.tolist()))
 
     def parts(self) -> Iterator[tuple[slice, "Paths"]]:
