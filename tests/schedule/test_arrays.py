@@ -12,7 +12,8 @@ from wormcast.planning import unicasts, ways
 from wormcast.routing import routing_for
 from wormcast.schedule import bulk, columns
 from wormcast.schedule.checker import check
-from wormcast.schedule.columns import Paths, Unicasts
+from wormcast.schedule.columns import PackedHops, Paths, Unicasts
+from wormcast.schedule.model import Hop
 from wormcast.schedule.routed import routed_paths
 
 
@@ -106,3 +107,38 @@ def test_ways_are_the_shortest(spec, monkeypatch):
     flows = [(source, set(to)) for source, to in flows if source not in to]
     for task in (wc.Permute(), wc.Flows(flows=flows[:8])):
         assert wc.plan(network, task).steps > 0
+
+
+def test_the_long_paths_of_a_poll_and_of_a_file_are_packed():
+    schedule = wc.plan("line:20", wc.Poll())
+    loaded = from_json(schedule.to_json())
+    for each in (schedule, loaded):
+        hops = next(transfer.hops for transfer in each.transfers if transfer.item == "19")
+        assert isinstance(hops, PackedHops)
+        assert hops == tuple(Hop(20 + k, 19 - k, 18 - k) for k in range(19))
+        assert (hops[-1], hops[:1]) == (Hop(38, 1, 0), (Hop(20, 19, 18),))
+    assert wc.run(loaded).problems == []
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "error", "message"),
+    [
+        ("[38,1,0]", "[39,1,0]", wc.CheckError, "1 -> 0 in step 39, but is due there in step 38"),
+        ("[38,1,0]", f"[{2**35},1,0]", wc.CheckError, f"1 -> 0 in step {2**35}, but is due"),
+        ("[38,1,0]", "[38,1,20]", wc.CheckError, "transfer 19 .* 1 -> 20 .* does not exist"),
+        ("[38,1,0]", "[38,1,-1]", wc.InputError, r"at `\$.transfers\[19\].hops\[18\]\[2\]`"),
+        ('"item":"19",', "", wc.InputError, r"`item` - at `\$.transfers\[19\]`"),
+    ],
+)
+def test_a_fault_in_a_late_packed_hop_is_named(old, new, error, message):
+    with pytest.raises(error, match=message):
+        from_json(wc.plan("line:20", wc.Poll()).to_json().replace(old, new))
+
+
+def test_a_clash_is_found_among_links_that_are_checked_a_few_at_a_time():
+    schedule = wc.plan("line:20", wc.Poll(root=19))
+    *others, before, last = schedule.transfers
+    later = tuple(hop._replace(step=hop.step + 2) for hop in before.hops)
+    transfers = *others, before._replace(step=before.step + 2, hops=later), last
+    with pytest.raises(wc.CheckError, match="link 1 -> 2 in step 21, which transfer 18"):
+        check(replace(schedule, transfers=transfers))

@@ -1,9 +1,11 @@
 """Reading what `Schedule.save` wrote, in format 1. A file is plain data, and is checked."""
 
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import msgspec
+import numpy as np
 
 from wormcast import limits
 from wormcast.collectives import UnknownCollective, by_name, using
@@ -13,6 +15,7 @@ from wormcast.errors import CheckError, InputError
 from wormcast.planning.assembly import bounded
 from wormcast.planning.bounds import Bound
 from wormcast.schedule.checker import check
+from wormcast.schedule.columns import WORTH_PACKING, PackedHops, as_array
 from wormcast.schedule.model import Block, Hop, Model, OperatorName, Schedule, Transfer
 from wormcast.topology.saved import SavedNetwork
 from wormcast_sim.garbage import uncollected
@@ -46,8 +49,16 @@ class SavedTransfer(msgspec.Struct, gc=False, kw_only=True):
         parallel, vcs = self.parallel or zeros, self.vcs or zeros
         if not len(parallel) == len(vcs) == len(zeros):
             raise InputError(f"item {self.item!r}: `parallel` and `vcs` need one number a hop")
-        hops = tuple([Hop(*h, p, vc) for h, p, vc in zip(self.hops, parallel, vcs, strict=True)])
-        step = hops[0].step if hops and self.step is None else self.step
+        hops: Sequence[Hop]
+        if len(zeros) < WORTH_PACKING:
+            rows = zip(self.hops, parallel, vcs, strict=True)
+            hops = tuple([Hop(*hop, link, vc) for hop, link, vc in rows])
+        else:
+            array = np.zeros((len(zeros), len(Hop._fields)), np.int64)
+            array[:, :3] = as_array(self.hops, 3)
+            array[:, 3], array[:, 4] = self.parallel or 0, self.vcs or 0
+            hops = PackedHops(array)
+        step = self.hops[0][0] if self.hops and self.step is None else self.step
         if step is None:
             raise InputError(f"item {self.item!r}: a transfer with no hops needs a `step`")
         inputs, op = self.inputs, self.op
@@ -91,7 +102,8 @@ class SavedSchedule(Header):
     nodes: tuple[str, ...]
     inputs: tuple[SavedBlock, ...]
     outputs: tuple[SavedBlock, ...]
-    transfers: list[SavedTransfer]
+    #: They are read one at a time, as all their hops together would take much memory.
+    transfers: list[msgspec.Raw]
     period: Number = 0
     wraps: bool = False
     circuits: bool = False
@@ -148,7 +160,7 @@ def from_json(text: str) -> Schedule:
         bound_reason=saved.bound_reason,
         inputs=tuple(Block(*block) for block in saved.inputs),
         outputs=tuple(Block(*block) for block in saved.outputs),
-        transfers=tuple(transfer.restore() for transfer in saved.transfers),
+        transfers=tuple(_transfers(saved)),
         repeats=saved.repeats,
         period=saved.period,
         wraps=saved.wraps,
@@ -164,3 +176,15 @@ def from_json(text: str) -> Schedule:
     if proven is not None and saved.bound_steps < proven <= saved.steps:
         return bounded(schedule, Bound(proven, "proven on loading"))
     return schedule
+
+
+def _transfers(saved: SavedSchedule) -> Iterator[Transfer]:
+    decode = msgspec.json.Decoder(SavedTransfer).decode
+    for index, text in enumerate(saved.transfers):
+        try:
+            yield decode(text).restore()
+        except msgspec.DecodeError as error:
+            problem, _, place = str(error).partition(" - at `$")
+            raise InputError(
+                f"not a saved schedule: {problem} - at `$.transfers[{index}]{place or '`'}"
+            ) from None

@@ -110,7 +110,7 @@ class Demand:
         self.distance = np.where(found < 0, _FAR, found)
         #: The steps from a flit's leaving to its arriving.
         self.delay = np.maximum(self.distance - 1, 0)
-        self._links = np.array(network.links, dtype=np.int64).reshape(-1, 4).T
+        self._links = network.link_columns
 
     def bound(self, ports: Ports) -> Bound:
         """The strongest of the bounds."""
@@ -246,7 +246,7 @@ def sides(network: Network) -> Flags:
     """
     count = len(network.nodes)
     most = max(8, _CUT_WORK // (count + len(network.links)))
-    pairs = np.unique(np.sort(np.array(network.links)[:, :2]), axis=0)
+    pairs = np.unique(np.sort(network.link_columns[:2].T), axis=0)
     if len(pairs) > most:
         pairs = np.random.default_rng(0).permutation(pairs)[:most]
     routers, row = np.unique(pairs, return_inverse=True)

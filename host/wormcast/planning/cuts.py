@@ -42,7 +42,7 @@ class Cuts:
     """
 
     def __init__(self, network: Network, *, backwards: bool = False) -> None:
-        ends = np.array([link[:2] for link in network.links], dtype=np.int32).reshape(-1, 2).T
+        ends = network.link_columns[:2].astype(np.int32)
         self.network, (self.tail, self.head) = network, ends[::-1] if backwards else ends
         self.rates = np.array([1 / network.period(link) for link in network.links])
 

@@ -33,7 +33,7 @@ def shortest_paths(network: Network, tails: Ints, heads: Ints) -> Paths:
 def _shortest(network: Network, pairs: bytes) -> Paths:
     """A plan asks about the same pairs for its bounds and for its paths."""
     tails, heads = np.frombuffer(pairs, np.int64).reshape(2, -1)
-    return cheap_paths(network, tails, heads, np.array([x.latency for x in network.links]), 1)
+    return cheap_paths(network, tails, heads, network.link_columns[3], 1)
 
 
 def cheap_paths(
@@ -45,14 +45,14 @@ def cheap_paths(
     times its latency. At 1 it finds the cheapest path, and above 1 it settles for a good one.
     """
     marks, first, leading, ends = _layout(network)
-    pairs = np.array([tails, heads], np.int64, order="C")
+    pairs = np.array([tails, heads], np.int32, order="C")
     return Paths(*_search(pairs, prices.astype(float), haste / 2, marks, first, leading, ends))
 
 
 @lru_cache(maxsize=1)
 def _layout(network: Network) -> tuple[NDArray[np.int32], ...]:
     """The arrays that `_search` reads. All but the first have a row for each side of the search."""
-    ends = np.array(network.links, np.int32)[:, :2].T.copy()
+    ends = network.link_columns[:2].astype(np.int32)
     leading = np.argsort(ends, axis=1, kind="stable").astype(np.int32)
     routers = np.arange(len(network.nodes) + 1)
     first = np.array([np.searchsorted(np.sort(near), routers) for near in ends], np.int32)
@@ -64,7 +64,7 @@ def _marks(network: Network) -> NDArray[np.int32]:
 
     Each landmark is as far as can be from those before it.
     """
-    matrix, columns = network.matrix, []
+    matrix, columns = network.matrix, list[Any]()
     apart = dijkstra(matrix, indices=max(network.parts, key=len)[0])
     if apart[np.isfinite(apart)].max() <= _CLOSE * matrix.data.min():
         return np.zeros((len(apart), 0), np.int32)
@@ -112,7 +112,7 @@ def _search(
             left[side, here] = pair
             for at in range(first[side, here], first[side, here + 1]):
                 link = leading[side, at]
-                there, spent = np.int64(ends[1 - side, link]), cost[side, here] + prices[link]
+                there, spent = ends[1 - side, link], cost[side, here] + prices[link]
                 known = reached[side, there] == pair and cost[side, there] <= spent
                 if known or left[side, there] == pair:
                     continue

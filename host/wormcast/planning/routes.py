@@ -36,8 +36,8 @@ class Pathfinder:
     ) -> None:
         """Links with one `resource` share their load. A load well under `floor` is no burden."""
         self._network, self._count = network, len(network.nodes)
-        links = np.array(network.links, dtype=np.int64).reshape(-1, 4)
-        self._tail, self._head, _, self._latency = links.T
+        links = network.links
+        self._tail, self._head, _, self._latency = network.link_columns
         self._resource = np.arange(len(links)) if resource is None else np.array(resource, int)
         self._floor = floor
         self._random = np.random.default_rng(0)

@@ -52,6 +52,6 @@ def reflections(network: Network) -> Ints:
 
 def link_images(network: Network, group: Ints) -> Ints:
     """`[g, i]`: the link that link i becomes, in a network with no parallel links."""
-    tail, head = np.array(network.links, dtype=np.int64).reshape(-1, 4).T[:2]
+    tail, head = network.link_columns[:2]
     count = len(network.nodes)
     return np.searchsorted(tail * count + head, group[:, tail] * count + group[:, head])

@@ -33,8 +33,7 @@ def lengths(network: Network, tails: Ints, heads: Ints) -> Ints:
     if far_flung(network, tails, heads):
         from wormcast.planning.guided import shortest_paths
 
-        latency = np.array([link.latency for link in network.links])
-        least = shortest_paths(network, tails, heads).sums(latency)
+        least = shortest_paths(network, tails, heads).sums(network.link_columns[3])
         return np.where((least > 0) | (tails == heads), least, -1)
     towards = len(np.unique(heads)) < len(np.unique(tails))
     roots, ends = (heads, tails) if towards else (tails, heads)
@@ -83,7 +82,7 @@ def across_grid(network: Network, tails: Ints, heads: Ints, order: Sequence[int]
     """The shortest paths of a `named_grid` that take its dimensions in this order."""
     grid, count = network.named_grid, len(network.nodes)
     assert grid
-    moves, ends = _moves(grid, tails, heads), np.array(network.links)[:, :2].T
+    moves, ends = _moves(grid, tails, heads), network.link_columns[:2]
     taken = np.abs(moves).sum(axis=0)
     paths = Paths(np.empty(taken.sum(), np.int32), taken)
     here, done = tails, paths.starts[:-1]

@@ -206,7 +206,7 @@ def evenly_spaced(network: Network, grid: Grid) -> bool:
     """Whether the links of each dimension have one latency, so that fewest hops are quickest."""
     if network.named_grid:
         return True
-    source, target, _, latency = np.array(network.links).T
+    source, target, _, latency = network.link_columns
     if network.periods:
         latency = np.array([network.cycles(link) for link in network.links])
     along = (a != b for a, b in zip(*map(grid.coordinates, (source, target)), strict=True))

@@ -1,7 +1,9 @@
 """VCs for the paths and trees that labels load, so that they are safe beside routed traffic."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache
 from itertools import count
+from typing import Any
 
 from wormcast import limits
 from wormcast.errors import InputError
@@ -28,16 +30,17 @@ def protect(network: Network | Routing, trees: Iterable[Tree]) -> tuple[int, lis
     routing = prove(network).routing
     require_safe(routing)
     homes = routing.network.endpoints
-    given = [tuple(tree) for tree in trees]
+    # There may be millions of hops, so those that are alike share one tuple.
+    shared: Callable[[Any], Any] = cache(lambda hop: hop)
+    given = [tuple(map(shared, tree)) for tree in trees]
     endpoint_at = {homes[endpoint]: endpoint for endpoint in routing.network.live}
-    done = {tree: _as_routed(routing, tree, endpoint_at) for tree in dict.fromkeys(given)}
     graph = None
     labelled = {}
-    for tree, routed in done.items():
-        if routed is None:
+    for tree in dict.fromkeys(given):
+        if (hops := _as_routed(routing, tree, endpoint_at)) is None:
             graph = graph or Acyclic(_widened(routing))
-            routed = tuple(_assign(routing, graph, tree))
-        labelled[tree] = routed
+            hops = tuple(_assign(routing, graph, tree))
+        labelled[tree] = tuple(map(shared, hops))
     highest = max((hop[3] for tree in labelled.values() for hop in tree), default=0)
     return max(routing.vcs, highest + 1), [labelled[tree] for tree in given]
 

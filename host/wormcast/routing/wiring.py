@@ -33,8 +33,8 @@ class NumberedWiring:
     def __init__(self, network: Network) -> None:
         self.network = network
         self.routers = len(network.nodes)
-        self.links: list[Link] = [link for links in network.outgoing for link in links]
-        self.source, self.target, _, self.latency = np.array(self.links, int).reshape(-1, 4).T
+        self.links: tuple[Link, ...] = network.links
+        self.source, self.target, _, self.latency = network.link_columns
         #: The cycles from one flit to the next on each link.
         self.period = np.ones_like(self.latency)
         if network.periods:

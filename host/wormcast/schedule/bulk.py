@@ -72,7 +72,7 @@ def _moves_each(inputs: Blocks, outputs: Blocks, sent: Unicasts) -> bool:
 
 def _follows_links(schedule: Schedule, sent: Unicasts) -> bool:
     """Whether each path leads from its source to its target, with no loop, on free links."""
-    (tail, head, _, latency), length = sent.links, sent.held(schedule.model)
+    (tail, head, _, latency), length = sent.network.link_columns, sent.held(schedule.model)
     paths, routers = sent.paths, np.array(schedule.network.endpoints)
     if paths.links.min(initial=0) < 0 or paths.links.max(initial=-1) >= len(tail):
         return False

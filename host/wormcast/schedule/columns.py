@@ -1,13 +1,14 @@
-"""The blocks and transfers of a large exchange, kept as arrays.
+"""Blocks, transfers and hops that are kept as arrays, and read like tuples made on demand.
 
-A hop then takes four bytes. They read like tuples of `Block` and `Transfer`, each made on demand.
+A `Hop` takes over 100 bytes. It takes 20 in `PackedHops`, which suit any transfer, and 4 in the
+`Unicasts` of a large exchange.
 """
 
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain, pairwise, repeat
+from itertools import chain, groupby, pairwise, repeat
 from typing import Any, Self, TypeVar
 
 import numpy as np
@@ -20,7 +21,9 @@ Ints = NDArray[np.int64]
 _Made = TypeVar("_Made")
 
 #: Arrays with an entry for each hop are worked on in parts of about this many.
-_HOPS_AT_ONCE = 1 << 20
+_HOPS_AT_ONCE = 1 << 19
+#: Fewer hops than this are better kept in a tuple.
+WORTH_PACKING = 12
 
 
 class Lazy(Sequence[_Made]):
@@ -81,14 +84,14 @@ class Paths:
 
     def parts(self) -> Iterator[tuple[slice, "Paths"]]:
         """A few at a time, with their positions."""
-        for chosen in _slices(self.starts):
+        for chosen in slices(self.starts):
             low, high = self.starts[chosen.start], self.starts[chosen.stop]
             yield chosen, Paths(self.links[low:high], self.lengths[chosen])
 
     def take(self, chosen: Ints) -> "Paths":
         lengths = self.lengths[chosen]
         taken = Paths(np.empty(lengths.sum(), np.int32), lengths)
-        for part in _slices(taken.starts):
+        for part in slices(taken.starts):
             low, high = taken.starts[part.start], taken.starts[part.stop]
             moved = np.repeat(self.starts[chosen[part]] - taken.starts[part], lengths[part])
             taken.links[low:high] = self.links[moved + np.arange(low, high)]
@@ -103,7 +106,8 @@ class Paths:
         return sums
 
 
-def _slices(starts: Ints) -> Iterator[slice]:
+def slices(starts: Ints) -> Iterator[slice]:
+    """A few transfers at a time, given where the hops of each start, and where the last's end."""
     cuts = np.searchsorted(starts, np.arange(_HOPS_AT_ONCE, starts[-1], _HOPS_AT_ONCE)).tolist()
     return (slice(*ends) for ends in pairwise(sorted({0, *cuts, len(starts) - 1})))
 
@@ -153,14 +157,9 @@ class Unicasts(Lazy[Transfer]):
         return self._rows
 
     @cached_property
-    def links(self) -> Ints:
-        """The network's links, as a row for each field of a `Link`."""
-        return np.array(self.network.links, np.int64).reshape(-1, 4).T.copy()
-
-    @cached_property
     def latency(self) -> Ints:
         """Of each transfer's path."""
-        return self.paths.sums(self.links[3])
+        return self.paths.sums(self.network.link_columns[3])
 
     def held(self, model: str) -> int:
         """The steps for which each holds a link or a lane."""
@@ -178,7 +177,7 @@ class Unicasts(Lazy[Transfer]):
             self.step.tolist(),
             self.source.tolist(),
             zip(self.target.tolist()),
-            map(_Hops, repeat(self), range(len(self))),
+            map(_UnicastHops, repeat(self), range(len(self))),
         )
         plain = map(Transfer, *columns)
         if self.lanes is None:
@@ -187,7 +186,40 @@ class Unicasts(Lazy[Transfer]):
         return tuple(each._replace(lanes=own) for each, own in zip(plain, lanes, strict=True))
 
 
-class _Hops(Lazy[Hop]):
+class _ArrayHops(Lazy[Hop]):
+    __slots__ = ()
+
+    @abstractmethod
+    def array(self) -> NDArray[Any]:
+        """A row for each hop, and a column for each of its fields."""
+
+    def rows(self) -> tuple[Hop, ...]:
+        return tuple(self[:])
+
+    def __getitem__(self, index: Any) -> Any:
+        chosen = self.array()[index].tolist()
+        if isinstance(index, slice):
+            return tuple(map(tuple.__new__, repeat(Hop), chosen))
+        return Hop(*chosen)
+
+
+class PackedHops(_ArrayHops):
+    """The hops of one transfer."""
+
+    __slots__ = ("_array",)
+
+    def __init__(self, array: Ints) -> None:
+        narrow = array.astype(np.int32)
+        self._array = narrow if (narrow == array).all() else array
+
+    def __len__(self) -> int:
+        return len(self._array)
+
+    def array(self) -> NDArray[Any]:
+        return self._array
+
+
+class _UnicastHops(_ArrayHops):
     __slots__ = ("_index", "_of")
 
     def __init__(self, transfers: Unicasts, index: int) -> None:
@@ -196,7 +228,13 @@ class _Hops(Lazy[Hop]):
     def __len__(self) -> int:
         return int(self._of.paths.lengths[self._index])
 
+    def array(self) -> Ints:
+        paths, index = self._of.paths, self._index
+        links = paths.links[paths.starts[index] : paths.starts[index + 1]]
+        return path_array(self._of.network.link_columns[:, links].T, self._of.step[index])
+
     def rows(self) -> tuple[Hop, ...]:
+        # For the few hops of most paths, this is quicker than NumPy.
         paths, links, index = self._of.paths, self._of.network.links, self._index
         step, hops = int(self._of.step[index]), []
         for number in paths.links[paths.starts[index] : paths.starts[index + 1]].tolist():
@@ -204,6 +242,30 @@ class _Hops(Lazy[Hop]):
             hops.append(Hop(step, source, target, parallel))
             step += latency
         return tuple(hops)
+
+
+def as_array(rows: Iterable[Iterable[int]], width: int) -> Ints:
+    """Tuples, such as links or hops, as rows. `numpy.array` is much slower at this."""
+    return np.fromiter(chain.from_iterable(rows), np.int64).reshape(-1, width)
+
+
+def path_array(links: Ints, step: int) -> Ints:
+    """The hops of an item that leaves in `step` and never waits, given a row for each link."""
+    hops = np.zeros((len(links), len(Hop._fields)), np.int64)
+    hops[:, 0], hops[:, 1:4] = step + links[:, 3].cumsum() - links[:, 3], links[:, :3]
+    return hops
+
+
+def hop_array(transfers: Iterable[Transfer]) -> Ints:
+    """A row for each hop of some transfers."""
+    width, found = len(Hop._fields), list[Ints]()
+    every: Iterable[Any] = (transfer.hops for transfer in transfers)
+    for in_arrays, run in groupby(every, lambda hops: isinstance(hops, _ArrayHops)):
+        if in_arrays:
+            found += [hops.array() for hops in run]
+        else:
+            found.append(as_array(chain.from_iterable(run), width))
+    return np.concatenate(found, dtype=np.int64)
 
 
 def lanes_in_turn(endpoint: Ints, step: Ints, lanes: Ints) -> Ints:

@@ -1,14 +1,13 @@
-"""The half of the checker that looks at links and lanes, on arrays of every hop at once."""
+"""The half of the checker that looks at links and lanes, on arrays of many hops at once."""
 
 from collections.abc import Callable, Iterable, Sequence
 from itertools import chain
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from wormcast.errors import CheckError
-from wormcast.schedule.columns import Ints
+from wormcast.schedule.columns import Ints, hop_array, slices
 from wormcast.schedule.model import Schedule
 
 
@@ -26,30 +25,25 @@ class Traffic:
         transfers = schedule.transfers
         self.start = _ints(t.step for t in transfers)
         self.sender = _ints(t.source for t in transfers)
-        #: For each hop, and for each delivery to a target, its transfer.
-        self.owner = np.repeat(np.arange(len(transfers)), [len(t.hops) for t in transfers])
+        self._place = _ints(self.network.sites)
+        #: For each delivery to a target: its transfer, and the step of its first flit's arrival.
         self.delivery = np.repeat(np.arange(len(transfers)), [len(t.targets) for t in transfers])
+        self.arrival = self.start[self.delivery]
         self.receiver = _ints(chain.from_iterable(t.targets for t in transfers))
-        self.step, self.tail, self.head, self.parallel, self.vc = _columns(
-            chain.from_iterable(t.hops for t in transfers), 5
-        )
         self._check_ends()
-        self.link, latency = self._find_links()
-        #: The step in which the first flit of each delivery arrives.
-        self.arrival = self._follow_trees(latency)
+        #: The number of each transfer's first hop.
+        self.first = np.cumsum([0, *(len(t.hops) for t in transfers)])
+        #: For each hop: its transfer, its position in the network's links, and its step.
+        self.owner = np.repeat(np.arange(len(transfers), dtype=np.int32), np.diff(self.first))
+        self.link, self.step = np.empty_like(self.owner), np.empty(len(self.owner), np.int64)
+        for part in slices(self.first):
+            self._follow(part)
 
     def check_capacity(self, flits: Sequence[int]) -> None:
         """Prove that no link and no endpoint has too much to do, given each transfer's length."""
         schedule = self.schedule
         length = _ints(flits) if schedule.model == "streaming" else np.ones_like(self.start)
-        hops, _ = _overlaps(self.link, self.step, length[self.owner])
-        if len(hops):
-            hop = hops[np.argmin(self.step[hops])]
-            busy = (self.step <= self.step[hop]) & (self.step + length[self.owner] > self.step[hop])
-            users = self.owner[busy & (self.link == self.link[hop])]
-            other = users[users != self.owner[hop]][0]
-            item = schedule.transfers[other].item
-            raise self._at_hop(hop, f"which transfer {other} (item {item!r}) is using")
+        self._check_links(length)
         sent, stored = np.arange(len(length)), np.arange(len(self.delivery))
         if joining := schedule.join_inputs:
             transfers = schedule.transfers
@@ -84,73 +78,83 @@ class Traffic:
         for index in np.setdiff1d(everyone, self.delivery)[:1]:
             raise fault(self.schedule, index, "has no target")
 
-    def _find_links(self) -> tuple[Ints, Ints]:
-        """Each hop's position in the network's links, and its latency."""
-        routers = len(self.network.nodes)
-        tail, head, parallel, latency = _columns(self.network.links, 4)
-        ways = int(parallel.max(initial=0)) + 1
-        known = (
-            (np.minimum(np.minimum(self.tail, self.head), self.parallel) >= 0)
-            & (np.maximum(self.tail, self.head) < routers)
-            & (self.parallel < ways)
-        )
-        link = _finder((tail * routers + head) * ways + parallel)(
-            (self.tail * routers + self.head) * ways + self.parallel
-        )
-        self._refuse(~known | (link < 0), "which does not exist or has failed")
+    def _follow(self, part: slice) -> None:
+        """Find the links and the arrivals of some transfers."""
+        hops = slice(self.first[part.start], self.first[part.stop])
+        step, tail, head, parallel, vc = hop_array(self.schedule.transfers[part]).T.copy()
+        owner, routers = self.owner[hops].astype(np.int64), len(self.network.nodes)
+
+        def refuse(wrong: NDArray[np.bool_], problem: str) -> None:
+            if wrong.any():
+                raise self._at_hop(hops.start + int(wrong.argmax()), problem)
+
+        link = self._find_links(tail, head, parallel)
+        refuse(link < 0, "which does not exist or has failed")
         vcs = self.network.options.channels or np.inf
-        self._refuse((self.vc < 0) | (self.vc >= vcs), "on a VC that it does not have")
-        return link, latency[link]
+        refuse((vc < 0) | (vc >= vcs), "on a VC that it does not have")
+        self.link[hops], self.step[hops] = link, step
 
-    def _follow_trees(self, latency: Ints) -> Ints:
-        routers, place = len(self.network.nodes), _ints(self.network.sites)
-        home, order = place[self.sender], np.arange(len(self.step))
-        entering = _finder(self.owner * routers + self.head)
-        again = entering(self.owner * routers + self.head) != order
-        self._refuse(again | (self.head == home[self.owner]), "into a router that it has been in")
-
-        parent = entering(self.owner * routers + self.tail)
-        first = self.tail == home[self.owner]
-        self._refuse(~first & ((parent < 0) | (parent > order)), "from a router it has not reached")
+        home, order = self._place[self.sender], np.arange(len(step))
+        entering = _finder(owner * routers + head)
+        again = entering(owner * routers + head) != order
+        refuse(again | (head == home[owner]), "into a router that it has been in")
+        parent, first = entering(owner * routers + tail), tail == home[owner]
+        refuse(~first & ((parent < 0) | (parent > order)), "from a router it has not reached")
         rounds = self.schedule.model == "wormhole"
-        onward = self.step if rounds else self.step + latency
-        due = np.where(first, self.start[self.owner], onward[parent])
-        for hop in np.flatnonzero(self.step != due)[:1]:
-            raise self._at_hop(hop, f"but is due there in step {due[hop]}, and cannot wait")
+        onward = step if rounds else step + self.network.link_columns[3, link]
+        due = np.where(first, self.start[owner], onward[parent])
+        for hop in np.flatnonzero(step != due)[:1]:
+            late = f"but is due there in step {due[hop]}, and cannot wait"
+            raise self._at_hop(hops.start + hop, late)
 
-        last = entering(self.delivery * routers + place[self.receiver])
-        away = place[self.receiver] != home[self.delivery]
+        stores = slice(*np.searchsorted(self.delivery, [part.start, part.stop]))
+        delivery, receiver = self.delivery[stores], self.receiver[stores]
+        last = entering(delivery * routers + self._place[receiver])
+        away = self._place[receiver] != home[delivery]
         for at in np.flatnonzero(away & (last < 0))[:1]:
-            name = self.network.site_names[self.receiver[at]]
-            raise fault(self.schedule, self.delivery[at], f"never reaches its target {name}")
+            name = self.network.site_names[receiver[at]]
+            raise fault(self.schedule, delivery[at], f"never reaches its target {name}")
         useful = np.zeros(len(order), dtype=bool)
         useful[parent[~first]] = useful[last[away]] = True
-        self._refuse(~useful, "which leads to no target")
-        arrival: Ints = self.start[self.delivery]
+        refuse(~useful, "which leads to no target")
         if not rounds:
-            arrival[away] = onward[last[away]] - 1
-        return arrival
+            self.arrival[stores][away] = onward[last[away]] - 1
 
-    def _refuse(self, wrong: NDArray[np.bool_], problem: str) -> None:
-        if wrong.any():
-            raise self._at_hop(int(wrong.argmax()), problem)
+    def _find_links(self, tail: Ints, head: Ints, parallel: Ints) -> Ints:
+        """Each hop's position in the network's links, or -1."""
+        keys, wanted = self.network.link_columns[:3], np.array([tail, head, parallel])
+        shape = keys.max(axis=1, initial=0) + 1
+        within = ((wanted >= 0) & (wanted < shape[:, None])).all(axis=0)
+        find = _finder(np.ravel_multi_index(tuple(keys), shape))
+        return np.where(within, find(np.ravel_multi_index(tuple(wanted), shape, "clip")), -1)
 
-    def _at_hop(self, hop: int, problem: str) -> CheckError:
-        nodes = self.network.nodes
-        ends = (self.tail[hop], self.head[hop])
-        link = " -> ".join(nodes[end] if 0 <= end < len(nodes) else str(end) for end in ends)
-        if self.parallel[hop]:
-            link += f" (parallel {self.parallel[hop]})"
-        where = f"takes link {link} in step {self.step[hop]}"
-        return fault(self.schedule, self.owner[hop], f"{where}, {problem}")
+    def _check_links(self, length: Ints) -> None:
+        """A few links at a time, to save memory."""
+        clashes: list[int] = []
+        for part in slices(np.concatenate([[0], np.bincount(self.link).cumsum()])):
+            hops = np.flatnonzero((self.link >= part.start) & (self.link < part.stop))
+            link = self.link[hops].astype(np.int64)
+            late = hops[_overlaps(link, self.step[hops], length[self.owner[hops]])[0]]
+            clashes += [late[self.step[late].argmin()]] if len(late) else []
+        if clashes:
+            hop = min(clashes, key=lambda hop: int(self.step[hop]))
+            busy = (self.step <= self.step[hop]) & (self.step + length[self.owner] > self.step[hop])
+            users = self.owner[busy & (self.link == self.link[hop])]
+            other = users[users != self.owner[hop]][0]
+            item = self.schedule.transfers[other].item
+            raise self._at_hop(hop, f"which transfer {other} (item {item!r}) is using")
+
+    def _at_hop(self, number: int, problem: str) -> CheckError:
+        nodes, index = self.network.nodes, self.owner[number]
+        hop = self.schedule.transfers[index].hops[number - self.first[index]]
+        link = " -> ".join(nodes[end] if 0 <= end < len(nodes) else str(end) for end in hop[1:3])
+        if hop.parallel:
+            link += f" (parallel {hop.parallel})"
+        return fault(self.schedule, index, f"takes link {link} in step {hop.step}, {problem}")
 
 
 def _ints(values: Iterable[int]) -> Ints:
     return np.fromiter(values, dtype=np.int64)
-
-
-def _columns(rows: Iterable[Iterable[Any]], width: int) -> Ints:
-    return _ints(chain.from_iterable(rows)).reshape(-1, width).T.copy()
 
 
 def _finder(keys: Ints) -> Callable[[Ints], Ints]:

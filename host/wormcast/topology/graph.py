@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from heapq import heappop, heappush
-from itertools import accumulate, pairwise
+from itertools import accumulate, chain, pairwise
 from operator import attrgetter
 from typing import Any, NamedTuple
 
@@ -120,6 +120,15 @@ class Graph:
     def incoming(self) -> list[list[Link]]:
         """The links that enter each router."""
         return self._by_end(1)
+
+    @cached_property
+    def link_columns(self) -> Any:
+        """The links as a NumPy array, with a row for each field of a `Link`. It is read-only."""
+        import numpy as np
+
+        columns = np.fromiter(chain.from_iterable(self.links), np.int64).reshape(-1, 4).T.copy()
+        columns.flags.writeable = False
+        return columns
 
     @cached_property
     def live(self) -> tuple[int, ...]:

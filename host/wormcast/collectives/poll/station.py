@@ -11,7 +11,7 @@ from wormcast.planning.assembly import assembled
 from wormcast.planning.bounds import Bound, cut_round
 from wormcast.planning.spanning import shortest_tree
 from wormcast.planning.timetable import Timetable, ports_of
-from wormcast.schedule.hops import along
+from wormcast.schedule.hops import along, packed_along
 from wormcast.schedule.model import Block, Ports, Schedule, Transfer
 from wormcast.topology.names import counted
 from wormcast.topology.network import Link, Network
@@ -180,7 +180,7 @@ class Station:
         everyone = (root, *self.polled)
         asking = Transfer(QUERY, 1, root, self.polled, along(query, 1))
         answers = (
-            Transfer(str(endpoint), step, endpoint, (root,), along(path, step), after=(QUERY,))
+            Transfer(str(endpoint), step, endpoint, (root,), packed_along(path, step), (QUERY,))
             for endpoint, step, path in responses
         )
         inputs = Block(QUERY, root, None, 1), *(Block(str(e), e, 0, flits) for e in everyone)

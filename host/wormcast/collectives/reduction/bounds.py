@@ -110,7 +110,7 @@ def _slowed(problem: Problem) -> int:
 def _cut(problem: Problem) -> Bound:
     """Each word that is wanted in a set of routers must enter it, if a member is outside."""
     network, sets = problem.network, sides(problem.network)
-    place, inward = np.array(network.endpoints), entering(np.array(network.links).T, sets)
+    place, inward = np.array(network.endpoints), entering(network.link_columns, sets)
     width = np.maximum(inward.sum(axis=1), 1)
     wanted = sets[:, place[[piece.targets for piece in problem.pieces]]].any(axis=2).sum(axis=1)
     words = wanted * problem.flits * ~sets[:, place[list(problem.members)]].all(axis=1)
