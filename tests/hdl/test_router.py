@@ -1,6 +1,7 @@
 """The router's parts on their own, and the shape of its logic."""
 
 import random
+from itertools import product
 
 import pytest
 from amaranth.lib import data
@@ -11,6 +12,7 @@ from wormcast.hardware import build
 from wormcast_hdl.link.buffer import Buffer
 from wormcast_hdl.params import SequencerSize
 from wormcast_hdl.router.arbiter import Arbiter
+from wormcast_hdl.router.trailing import TrailingSwitch
 from wormcast_sim.network import network_engine
 
 
@@ -79,3 +81,16 @@ def test_no_combinational_path_leads_from_a_link_in_to_a_link_out(options):
     network = wc.network("mesh:3x3", **options)
     hardware = build(network, sequencer=SequencerSize(words=16), labels=4)
     assert network_engine(hardware.params, network.nodes).tiles == 9
+
+
+@pytest.mark.parametrize("heads", [1, 2, 3, 7, 8])
+def test_a_trailing_switch_takes_only_a_head_that_asks_alone(heads):
+    switch = TrailingSwitch(data.StructLayout({"data": 2, "route": 2}), [*range(heads)], True)
+
+    async def bench(ctx):
+        for asking, room in product(range(1 << heads), (0, 1)):
+            ctx.set(switch.allowed, asking)
+            ctx.set(switch.room, room)
+            assert ctx.get(switch.taken) == asking * (room and asking.bit_count() == 1)
+
+    simulate(switch, bench)

@@ -43,9 +43,9 @@ class TrailingSwitch(wiring.Component):
         cargo = select_later(m, asking[::-1], [head[: route.start] for head in self.heads][::-1])
         rest = _merged(asking, *(head[route.start :] for head in self.heads))
         m.d.comb += [
-            alone.eq(~Cat(bit & asking[:n].any() for n, bit in enumerate(asking)).any()),
+            alone.eq(~_several(asking)),
             self.valid.eq(asking.any() & alone),
-            self.taken.eq(Mux(self.room & alone, asking, 0)),
+            self.taken.eq(self._taken(m)),
             self.flit.eq(Cat(cargo, rest)),
         ]
         if self._onward:
@@ -60,6 +60,24 @@ class TrailingSwitch(wiring.Component):
             with m.If(self.allow[-1]):
                 m.d.sync += [in_round.eq(0), self.allow.eq(self.allow.init)]
         return m
+
+    def _taken(self, m: Module) -> Value:
+        """The head that asks alone, if there is room. Of eight heads, that is two LUTs deep."""
+        middle = (len(self.allowed) + 1) // 2
+        low, high = self.allowed[:middle], self.allowed[middle:]
+        # The lanes of such a plane always have room.
+        full = [~self.room] * self._onward
+        any_low, several_low, any_high, several_high = kept(m, "rivals", _rivals, low, high, *full)
+        return Cat(Mux(several_low | any_high, 0, low), Mux(several_high | any_low, 0, high))
+
+
+def _several(asking: Value) -> Value:
+    return Cat(bit & asking[:n].any() for n, bit in enumerate(asking)).any()
+
+
+def _rivals(low: Value, high: Value, full: Value | int = 0) -> Value:
+    """Whether any head asks in each half, and whether several do. No room counts as several."""
+    return Cat(low.any(), _several(low), high.any() | full, _several(high) | full)
 
 
 def _merged(asking: Value, *values: Value) -> Value:
