@@ -109,7 +109,8 @@ class Bench:
     def refuted(self, names, folder, seconds, each=True, unbounded=False):
         """Those of the rules that can be broken, or of the covers that can be reached. For the
         others, it is proven that they cannot. Unless asked about `each`, it gives all or none."""
-        mode, engine = "mode prove", f"scorr; dc2; pdr {'--keep-going' * each} -y -f"
+        # With its usual 1,000 conflicts `scorr` gives up on a wide adder, and PDR then never ends.
+        mode, engine = "mode prove", f"scorr -C 100000; dc2; pdr {'--keep-going' * each} -y -f"
         if self._cycles and not unbounded:
             if each:
                 return {name for name in names if self.refuted([name], folder, seconds, False)}
