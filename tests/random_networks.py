@@ -23,3 +23,11 @@ def random_network(seed, one_way=False):
         endpoints = sorted(random.choices(endpoints, k=random.randint(2, 2 * count)))
     names = [str(number) for number in range(2 * count)]
     return assemble(f"random {seed}", names[:count], links, endpoints, names[: len(endpoints)])
+
+
+def narrowed(network, random):
+    """The network with about a third of its links narrow."""
+    widths = {frozenset(x[:2]): random.choice([0, 0, 0, 0, 8, 12]) for x in network.links}
+    links = [(*x[:2], x.latency, widths[frozenset(x[:2])]) for x in network.links]
+    made = assemble(network.name, network.nodes, links, network.endpoints, network.endpoint_names)
+    return made.with_options(ports=network.options.ports)

@@ -8,6 +8,7 @@ import pytest
 
 import wormcast as wc
 from random_collectives import random_collective
+from random_networks import narrowed
 from streams import streams_of
 from wormcast.cli import main
 from wormcast.errors import InputError
@@ -19,14 +20,6 @@ def narrow_line(width, latency=1):
     """Three nodes. The link between the first two is narrow."""
     links = [(0, 1, latency, width), (1, 0, latency, width), (1, 2, 1), (2, 1, 1)]
     return assemble("narrow", list("abc"), links, range(3), list("abc"))
-
-
-def narrowed(network, random):
-    """The network with about a third of its links narrow."""
-    widths = {frozenset(x[:2]): random.choice([0, 0, 0, 0, 8, 12]) for x in network.links}
-    links = [(*x[:2], x.latency, widths[frozenset(x[:2])]) for x in network.links]
-    made = assemble(network.name, network.nodes, links, network.endpoints, network.endpoint_names)
-    return made.with_options(ports=network.options.ports)
 
 
 def written(folder, text):

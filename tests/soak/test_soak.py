@@ -11,7 +11,7 @@ from soak.designs import random_design
 from wormcast.hardware import build
 from wormcast_hdl.stream.endpoint import Endpoint
 
-BILLION = 10**9
+BILLION, SEEDS = 10**9, range(16)
 #: Always offering and nearly always accepting, which moves the most flits.
 BRISK = {"offers": [256], "ends": [256, 128, 64], "accepts": [256, 256, 232], "restless": [32, 8]}
 #: Networks of which most of the billion is asked: (spec, options, millions of flits)
@@ -37,9 +37,16 @@ def soak(built, seed, flits, cycles):
     return arrived
 
 
-@pytest.mark.parametrize("seed", range(16))
+@pytest.mark.parametrize("seed", SEEDS)
 def test_a_random_network(seed):
     soak(random_design(random.Random(seed))[0], seed, flits=1, cycles=4000)
+
+
+def test_the_random_networks_have_planes_shared_wires_and_slow_links():
+    planes = [random_design(random.Random(seed))[0].plane for seed in SEEDS]
+    assert {len(plane.wires) > 1 for plane in planes} == {True, False}
+    assert any(plane.wire_vcs > 1 for plane in planes)
+    assert any(plane.longest_link > 1 for plane in planes)
 
 
 @pytest.mark.parametrize("spec", ["mesh:3x3", "torus:3x3", "ring:6"])

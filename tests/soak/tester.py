@@ -8,6 +8,7 @@ from amaranth import Array, Cat, Module, Mux, Signal
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
+from wormcast_hdl.common.dice import xorshift
 from wormcast_hdl.link.flit import cargo_fields
 
 FLOWS, COUNT_BITS = 8, 16
@@ -113,11 +114,9 @@ class Tested(wiring.Component):
 
 
 def _dice(m, seed):
-    """Marsaglia's 32-bit xorshift, which starts from `seed` after reset."""
+    """32 random bits in each cycle, which start from `seed` after reset."""
     state, started = Signal(32), Signal()
-    a = (state ^ (state << 13))[:32]
-    b = a ^ (a >> 17)
-    m.d.sync += [state.eq(Mux(started, b ^ (b << 5), seed)), started.eq(1)]
+    m.d.sync += [state.eq(Mux(started, xorshift(state), seed)), started.eq(1)]
     return state
 
 
