@@ -2,14 +2,14 @@
 
 import random
 from collections import defaultdict, deque
-from itertools import count
 
 import cocotb
 from cocotb.clock import Clock
 from cocotb.simtime import get_sim_time
 from cocotb.triggers import ClockCycles, RisingEdge, with_timeout
-from cocotbext.axi import AxiBus, axi_channels
+from cocotbext.axi import AxiBus
 
+from axi_models import CHANNELS, FIELDS, ByHand, pauses
 from wormcast_sim.cocotb import settings
 from wormcast_sim.cocotb.mapped import channels_of, port_model
 
@@ -17,7 +17,6 @@ FIXED, INCR, WRAP = range(3)
 OKAY, EXOKAY, SLVERR, DECERR = range(4)
 #: The 16 bytes from these places in each page give errors.
 FAULTS = {0x410: SLVERR, 0x420: DECERR, 0x430: SLVERR}
-FIELDS = ("id", "addr", "len", "size", "burst", "lock", "cache", "prot", "qos")
 
 
 def spans(addr, len, size, burst, **_):
@@ -49,10 +48,6 @@ def content(byte):
     return byte * 0x9E3779B1 >> 13 & 0xFF
 
 
-def pauses(chance):
-    return (random.random() < chance for _ in count())
-
-
 def random_request(lanes, page, ids, longest):
     size = random.choice([lanes.bit_length() - 1, random.randrange(lanes.bit_length())])
     burst = random.choice([FIXED, INCR, INCR, WRAP])
@@ -68,26 +63,18 @@ def random_request(lanes, page, ids, longest):
     return shape | sidebands | {"id": random.choice(ids)}
 
 
-class End:
-    """The five channels of the port `name`, with cocotbext-axi's sources and sinks."""
+class End(ByHand):
+    """The port `name`. Each of its channels either never stalls, or does with that chance."""
 
-    def __init__(self, dut, name, sources, stalls):
+    def __init__(self, dut, name, sent, stalls):
         bus = AxiBus.from_prefix(dut, name)
-        for channel in ("aw", "w", "b", "ar", "r"):
-            half = bus.read if "r" in channel else bus.write
-            kind = f"Axi{channel.upper()}{'Source' if channel in sources else 'Sink'}"
-            model = getattr(axi_channels, kind)(getattr(half, channel), dut.clk)
-            model.set_pause_generator(pauses(random.choice([0, stalls])))
-            setattr(self, channel, model)
+        super().__init__(bus, sent, dut.clk)
+        for channel in CHANNELS:
+            getattr(self, channel).set_pause_generator(pauses(random.choice([0, stalls])))
         self.dut, self.lanes = dut, len(bus.write.w.wstrb)
 
-    def send(self, channel, **fields):
-        kind = getattr(axi_channels, f"Axi{channel.upper()}Transaction")
-        getattr(self, channel).send_nowait(kind(**{channel + k: v for k, v in fields.items()}))
-
     async def receive(self, channel, *names):
-        got = await getattr(self, channel).recv()
-        return {name: int(getattr(got, channel + name)) for name in names}
+        return dict(zip(names, await self.get(channel, *names), strict=True))
 
 
 class Manager(End):
@@ -97,7 +84,7 @@ class Manager(End):
 
     def write(self, request, strobes=None):
         """Gives the bytes of each beat, and those that it strobes."""
-        self.send("aw", **request)
+        self.put("aw", **request)
         beats = []
         for beat, span in enumerate(spans(**request)):
             data = random.randbytes(self.lanes)
@@ -105,7 +92,7 @@ class Manager(End):
             chosen = [byte for byte in span if random.random() < chance]
             self.written |= {byte: data[byte % self.lanes] for byte in chosen}
             strb = sum(1 << byte % self.lanes for byte in chosen)
-            self.send(
+            self.put(
                 "w", data=int.from_bytes(data, "little"), strb=strb, last=beat == request["len"]
             )
             beats.append((span, chosen))
@@ -119,7 +106,7 @@ class Manager(End):
         if channel == "aw":
             self.write(request, strobes=1)
             return (await self.receive("b", "resp"))["resp"]
-        self.send("ar", **request)
+        self.put("ar", **request)
         (resp,) = {(await self.receive("r", "resp"))["resp"] for _ in range(len + 1)}
         return resp
 
@@ -188,7 +175,7 @@ class Subordinate(End):
             ids = [id for id, answers in self.owed[channel].items() if answers]
             if ids and getattr(self, channel).empty() and random.random() < 0.7:
                 id = random.choice(ids)
-                self.send(channel, id=id, **self.owed[channel][id].popleft())
+                self.put(channel, id=id, **self.owed[channel][id].popleft())
 
 
 class Words:
@@ -258,7 +245,7 @@ async def every_burst(dut):
 
     for page in range(bursts):
         request = random_request(lanes, page, ids, page % 10 == 3)
-        manager.send("ar", **request)
+        manager.put("ar", **request)
         reads[request["id"]] += ((s, k == request["len"]) for k, s in enumerate(spans(**request)))
         request = random_request(lanes, page + bursts, ids, page % 10 == 6)
         beats = manager.write(request)
@@ -285,10 +272,10 @@ async def every_burst(dut):
 async def a_read_passes_a_write_that_waits_for_data(dut):
     manager, _ = await begin(dut)
     request = dict.fromkeys(FIELDS, 0) | {"len": 1, "burst": INCR}
-    manager.send("aw", **request)
-    manager.send("w", data=1, strb=1, last=0)
+    manager.put("aw", **request)
+    manager.put("w", data=1, strb=1, last=0)
     await ClockCycles(dut.clk, 20)
-    manager.send("ar", **request)
+    manager.put("ar", **request)
     await with_timeout(manager.receive("r"), 2, "us")
 
 

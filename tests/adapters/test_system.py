@@ -1,14 +1,13 @@
 # amaranth: UnusedElaboratable=no
 """The converters on the ports of a network."""
 
-import subprocess
 from pathlib import Path
 
 import pytest
 from amaranth import Fragment
-from amaranth.sim import Simulator
 
 import wormcast as wc
+from tools import icarus, lint, simulate
 from wormcast.cli import main
 from wormcast_hdl.adapters.wishbone import FromWishbone
 from wormcast_sim.cocotb import run_tests
@@ -28,9 +27,8 @@ def test_every_manager_reaches_every_subordinate(verilog, rounds):
 
 @pytest.mark.verilator
 def test_the_smoke_test_and_the_lint_pass(verilog):
-    commands = "verilator --lint-only noc.v && iverilog -g2005 noc_tb.v noc.v && vvp a.out"
-    done = subprocess.run(commands, shell=True, cwd=verilog.parent, capture_output=True, text=True)
-    assert "PASS: 5 packets, 16 reads" in done.stdout, done.stdout + done.stderr
+    assert not lint(verilog)
+    assert "PASS: 5 packets, 16 reads" in icarus(verilog.parent, "noc_tb.v", "noc.v")
 
 
 def test_the_files_know_each_ports_protocol_and_clock(verilog, tmp_path):
@@ -63,10 +61,7 @@ def test_a_wishbone_cycle_that_is_given_up_gets_no_answer():
             await ctx.tick()
             acks.extend([ctx.get(wb.dat_r)] * ctx.get(wb.ack))
 
-    simulator = Simulator(bridge)
-    simulator.add_clock(1e-6)
-    simulator.add_testbench(bench)
-    simulator.run()
+    simulate(bridge, bench)
     assert acks == [9]
 
 

@@ -6,18 +6,15 @@ The network has managers at 0 and 1, and subordinates at 0 and 1 with their usua
 import logging
 import random
 from collections import defaultdict
-from itertools import count
 
 import cocotb
-from cocotb.clock import Clock
 from cocotb.triggers import ClockCycles, RisingEdge
 from cocotbext.axi import AxiBurstType, AxiBus, AxiMaster, AxiRam, AxiResp
-from cocotbext.axi import axi_channels as channels
 
+from axi_models import CHANNELS, FIELDS, ByHand, after_reset, channel_of, pauses
 from wormcast_sim.cocotb.runner import settings
 
 A, B, HOLE = 0x0000_0100, 0x0100_0100, 0xF000_0000
-CHANNELS = ("aw", "w", "b", "ar", "r")
 test = cocotb.test(timeout_time=2, timeout_unit="ms")
 
 
@@ -27,37 +24,14 @@ def buses(dut, side):
     return {n: AxiBus.from_prefix(dut, name) for n, name in found if hasattr(dut, f"{name}_rvalid")}
 
 
-def bus_of(bus, channel):
-    return getattr(bus.read if channel in ("ar", "r") else bus.write, channel)
-
-
 async def started(dut, make):
     """Reset the network, with the models that `make` gives."""
     logging.getLogger(f"cocotb.{dut._name}").setLevel("ERROR")
-    dut.rst.value = 1
-    Clock(dut.clk, 10, "ns").start(start_high=False)
-    await ClockCycles(dut.clk, 2)
-    models = make(dut.clk, dut.rst)
-    await ClockCycles(dut.clk, 2)
-    dut.rst.value = 0
-    return models
+    return await after_reset(dut, make)
 
 
-class Ends:
-    """The five channels of a port, each a queue."""
-
-    def __init__(self, bus, sent, *clocking):
-        for name in CHANNELS:
-            kind = getattr(channels, f"Axi{name.upper()}{'Source' if name in sent else 'Sink'}")
-            setattr(self, name, kind(bus_of(bus, name), *clocking))
-
-    def put(self, channel, **fields):
-        kind = getattr(channels, f"Axi{channel.upper()}Transaction")
-        getattr(self, channel).send_nowait(kind(**{channel + k: v for k, v in fields.items()}))
-
-    async def get(self, channel, *fields):
-        beat = await getattr(self, channel).recv()
-        return tuple(int(getattr(beat, channel + name)) for name in fields)
+class Ends(ByHand):
+    """A manager's or a subordinate's side of a port."""
 
     def data(self, words, last=True):
         for place, word in enumerate(words, 1):
@@ -87,21 +61,16 @@ async def by_hand(dut):
     return *managers[:2], *subordinates[:2]
 
 
-def pauses(share):
-    return (random.random() < share for _ in count())
-
-
 async def record(dut, ports, log):
     """Each request, as it passes a port."""
     watched = [
-        (port, name, bus_of(bus, name)) for port, bus in ports.items() for name in ("aw", "ar")
+        (port, name, channel_of(bus, name)) for port, bus in ports.items() for name in ("aw", "ar")
     ]
     while True:
         await RisingEdge(dut.clk)
         for port, name, bus in watched:
             if getattr(bus, f"{name}valid").value and getattr(bus, f"{name}ready").value:
-                fields = ("id", "addr", "len", "size", "burst", "lock", "cache", "prot", "qos")
-                log[name].append((port, *(int(getattr(bus, name + f).value) for f in fields)))
+                log[name].append((port, *(int(getattr(bus, name + f).value) for f in FIELDS)))
 
 
 @test

@@ -6,13 +6,10 @@ from pathlib import Path
 import pytest
 
 import wormcast as wc
+from tools import lint, slow
 from wormcast_sim.cocotb.runner import run_tests
 
 BENCH = Path(__file__).with_name("ports_bench.py")
-
-
-def slow(*values):
-    return pytest.param(*values, marks=pytest.mark.slow)
 
 
 def usual(nodes, rounds):
@@ -62,4 +59,4 @@ def test_no_output_follows_from_an_input_within_a_cycle(tmp_path):
 @pytest.mark.verilator
 def test_the_export_passes_verilators_lint(tmp_path):
     verilog = wc.verilog("line:3", tmp_path, managers=[0, 2], subordinates=[1, 2])
-    subprocess.run(["verilator", "--lint-only", "--quiet", verilog], check=True, timeout=120)
+    assert not lint(verilog)

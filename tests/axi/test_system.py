@@ -8,6 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import wormcast as wc
+from tools import icarus
 from wormcast.cli import main
 from wormcast.routing import routing_for
 from wormcast.routing.protocol import APART, require_carried
@@ -169,9 +170,7 @@ def test_streams_calls_and_axi_in_one_export(tmp_path):
     calls = [{"name": "sync", "collective": "barrier"}]
     out = tmp_path / "out"
     wc.verilog(saved(tmp_path), out, name="noc", streams=True, calls=calls)
-    subprocess.run(["iverilog", "noc_tb.v", "noc.v"], cwd=out, check=True)
-    said = subprocess.run(["vvp", "a.out"], cwd=out, capture_output=True, text=True, timeout=60)
-    assert "PASS: 4 packets, 1 calls, 3 reads" in said.stdout
+    assert "PASS: 4 packets, 1 calls, 3 reads" in icarus(out, "noc_tb.v", "noc.v")
 
     (out / "use.c").write_text(
         '#include "noc.h"\n'

@@ -122,8 +122,8 @@ def test_random_traffic(network, tmp_path):
         (Fault("axi.subordinate", "axi.wready | hole", "axi.wready & ~hole"), "stuck"),
     ],
 )
-def test_the_soak_finds_a_fault(fault, seen, monkeypatch):
-    fault.inject(monkeypatch)
+def test_the_soak_finds_a_fault(fault, seen, monkeypatch, tmp_path):
+    fault.inject(monkeypatch, tmp_path)
     bench = Rig("crossbar:2", axi=True)
     with pytest.raises(AssertionError, match=seen):
         all(soak(bench, seed, 50) for seed in range(6))
@@ -146,4 +146,4 @@ def test_the_soak_finds_a_fault(fault, seen, monkeypatch):
 )
 def test_a_long_soak(network, options):
     bench = Rig(network, axi=True, **options)
-    print(f"{sum(soak(bench, seed, 2000) for seed in range(12)):,} beats")
+    assert all(soak(bench, seed, 2000) for seed in range(12))

@@ -4,11 +4,11 @@ import random
 
 import cocotb
 import numpy as np
-from cocotb.clock import Clock
 from cocotb.triggers import ClockCycles
 from cocotbext.axi import AxiBus, AxiLiteBus, AxiLiteMaster, AxiRam, AxiResp
 from dma_bench import BAD_ARGUMENT, BUS_ERROR, CALL, OK, PENDING, RECV, SEND, stall
 
+from axi_models import after_reset
 from mpi_meaning import blocks_in_send, expected
 from wormcast_sim.cocotb.runner import settings
 
@@ -51,13 +51,7 @@ def pointers(collective, rank, element, size, in_place):
 async def started(dut):
     for port in settings()["idle"]:
         getattr(dut, port).value = 0
-    dut.rst.value = 1
-    Clock(dut.clk, 10, "ns").start(start_high=False)
-    await ClockCycles(dut.clk, 2)
-    nodes = [Node(dut, number) for number in range(settings()["nodes"])]
-    await ClockCycles(dut.clk, 2)
-    dut.rst.value = 0
-    return nodes
+    return await after_reset(dut, lambda *_: [Node(dut, n) for n in range(settings()["nodes"])])
 
 
 async def together(calls):

@@ -1,22 +1,17 @@
 """The status of a call by stream, and cancelling it, on the ports of an export."""
 
+from functools import partial
+
 import pytest
-from amaranth.sim import Simulator
 
 import wormcast as wc
+from tools import simulate
 
 
-def simulate(collective, testbench, **more):
+def on_a_call(collective, testbench, **more):
     call = {"name": "it", "collective": collective, "via": "stream", "control": True} | more
     noc = wc.component("line:3", width=8, calls=[call])
-
-    async def run(ctx):
-        await testbench(ctx, noc)
-
-    simulator = Simulator(noc)
-    simulator.add_clock(1e-8)
-    simulator.add_testbench(run)
-    simulator.run()
+    simulate(noc, partial(testbench, noc=noc))
 
 
 async def exchange(ctx, noc, packets, takers=(0, 1, 2)):
@@ -53,7 +48,7 @@ def test_the_status_names_senders_that_owe_and_receivers_that_stall():
         await exchange(ctx, noc, {0: [[1]], 2: [[4], [4]]}, takers=(0, 1))
         assert waiting(ctx, noc) == [1, 2]
 
-    simulate("allreduce", testbench)
+    on_a_call("allreduce", testbench)
 
 
 @pytest.mark.parametrize(
@@ -77,4 +72,4 @@ def test_a_cancel_leaves_nothing_of_a_call_that_has_begun(collective, blocks, re
         packets = {node: [[10 * node + 1 + n] for n in range(blocks)] for node in range(3)}
         assert list((await exchange(ctx, noc, packets)).values()) == results
 
-    simulate(collective, testbench)
+    on_a_call(collective, testbench)

@@ -1,7 +1,6 @@
 """The DMAs and the trees together, as they are exported."""
 
 import re
-import subprocess
 from itertools import cycle
 from pathlib import Path
 
@@ -9,6 +8,7 @@ import pytest
 
 import wormcast as wc
 from mpi_meaning import ROOTED, WITH_DATA
+from tools import lint, slow
 from wormcast_sim.cocotb.runner import run_tests
 
 BENCH = Path(__file__).with_name("system_bench.py")
@@ -27,8 +27,8 @@ def export(folder, network, width, dtypes, **options):
     ("network", "nodes", "width", "dtypes", "rounds"),
     [
         ("line:3", 3, 32, ["uint8", "uint32", "int16"], 1),
-        pytest.param("mesh:3x2", 6, 128, ["uint16", "int64", "int8"], 4, marks=pytest.mark.slow),
-        pytest.param("mesh:2x2", 4, 8, ["uint8"], 4, marks=pytest.mark.slow),
+        slow("mesh:3x2", 6, 128, ["uint16", "int64", "int8"], 4),
+        slow("mesh:2x2", 4, 8, ["uint8"], 4),
     ],
 )
 def test_any_alignment_in_place_or_not(tmp_path, network, nodes, width, dtypes, rounds):
@@ -49,4 +49,4 @@ def test_calls_and_a_sequencer_share_a_port(tmp_path):
 @pytest.mark.verilator
 def test_the_export_passes_verilators_lint(tmp_path):
     verilog, _ = export(tmp_path, "line:2", 32, ["uint8", "uint32"])
-    subprocess.run(["verilator", "--lint-only", "--quiet", verilog], check=True, timeout=120)
+    assert not lint(verilog)

@@ -1,12 +1,12 @@
 """Routers that are exported one by one, and wired up as their headers say."""
 
 import re
-import subprocess
 from pathlib import Path
 
 import pytest
 
 import wormcast as wc
+from tools import lint
 from wormcast.cli import main
 from wormcast_sim.cocotb import run_tests
 
@@ -90,9 +90,7 @@ def test_it_passes_verilators_lint(options, tmp_path):
     assert (
         main(["verilog", "mesh:3x3", "--router", "4", "-o", str(tmp_path), *options.split()]) == 0
     )
-    command = ["verilator", "--lint-only", tmp_path / "wormcast_noc.v"]
-    lint = subprocess.run(command, capture_output=True, text=True)
-    assert lint.returncode == 0, lint.stderr[:2000]
+    assert not lint(tmp_path / "wormcast_noc.v")
 
 
 @pytest.mark.parametrize("options", [{"router": 4}, {"router": 0, "clocks": True}])

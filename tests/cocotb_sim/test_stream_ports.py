@@ -1,12 +1,12 @@
 """The options of the stream ports, in the exported Verilog under cocotbext-axi."""
 
 import re
-import subprocess
 from pathlib import Path
 
 import pytest
 
 import wormcast as wc
+from tools import lint
 from wormcast.cli import main
 from wormcast_sim.cocotb import run_tests
 
@@ -51,6 +51,4 @@ def test_a_circuit_has_its_own_ports(tmp_path):
 @pytest.mark.parametrize("options", [EVERYTHING + " --clocks --counters", "--load-groups 3"])
 def test_it_passes_verilators_lint(options, tmp_path):
     assert main(["verilog", "line:3", "-o", str(tmp_path), *options.split()]) == 0
-    command = ["verilator", "--lint-only", tmp_path / "wormcast_noc.v"]
-    lint = subprocess.run(command, capture_output=True, text=True)
-    assert lint.returncode == 0, lint.stderr[:2000]
+    assert not lint(tmp_path / "wormcast_noc.v")

@@ -2,14 +2,11 @@
 
 import pytest
 
-from formal import parts, sequencer, whole
+from formal import memory_mapped, parts, sequencer, whole
+from tools import slow
 from wormcast_hdl.sequencer.program import Op
 
 pytestmark = pytest.mark.formal
-
-
-def slow(*values):
-    return pytest.param(*values, marks=pytest.mark.slow)
 
 
 @pytest.mark.parametrize(
@@ -56,7 +53,7 @@ def test_a_whole_router(spec, router, options, tmp_path):
     whole.tile(spec, router, **options).prove(tmp_path)
 
 
-@pytest.mark.parametrize("width", [1, 8, slow(32)])
+@pytest.mark.parametrize("width", [1, 8, 32])
 def test_an_alu(width, tmp_path):
     sequencer.alu(width).prove(tmp_path)
 
@@ -83,3 +80,21 @@ def test_a_lane(program, pipelined, tmp_path):
 @pytest.mark.parametrize("bench", [sequencer.stage, sequencer.router])
 def test_a_plane_whose_cargo_trails(bench, tmp_path):
     bench().prove(tmp_path)
+
+
+@pytest.mark.parametrize("channel", ["ar", "aw"])
+def test_a_managers_interface(channel, tmp_path):
+    memory_mapped.manager(channel).prove(tmp_path)
+
+
+@pytest.mark.parametrize("longest", [4, slow(256)])
+def test_a_subordinates_reads(longest, tmp_path):
+    memory_mapped.subordinate_reads(longest).prove(tmp_path)
+
+
+def test_a_subordinates_writes(tmp_path):
+    memory_mapped.subordinate_writes().prove(tmp_path)
+
+
+def test_an_arbiter_of_rounds(tmp_path):
+    memory_mapped.rounds().prove(tmp_path)

@@ -1,8 +1,8 @@
 """The AXI4-Lite port onto wide rows."""
 
 import pytest
-from amaranth.sim import Simulator
 
+from tools import simulate
 from wormcast_hdl.bus.axil import AxiLite
 
 
@@ -27,8 +27,5 @@ def test_a_refused_write_does_not_land_with_the_rows_last_word(strobes, words):
         assert await write(ctx, 0, 0xBAD0_BAD0, strobes, words) == 0b10
         assert await write(ctx, 4, 0x2222_2222) == 0
 
-    simulator = Simulator(port)
-    simulator.add_clock(1e-8)
-    simulator.add_testbench(manager)
-    simulator.run()
+    simulate(port, manager)
     assert rows == [0x2222_2222_1111_1111]

@@ -3,8 +3,7 @@
 import random
 from collections import Counter
 
-from amaranth.sim import Simulator
-
+from tools import simulate
 from wormcast.hardware import build
 from wormcast_hdl.traffic.meter import METER_LATENCY, Meter, histogram_row, histogram_rows
 
@@ -33,8 +32,5 @@ def test_packets_that_follow_each_other_closely_are_all_counted():
             await ctx.tick()
             found[row] = ctx.get(meter.histogram)
 
-    simulator = Simulator(meter)
-    simulator.add_clock(1e-8)
-    simulator.add_testbench(bench)
-    simulator.run()
+    simulate(meter, bench)
     assert Counter(found) == Counter(histogram_row(n) for n in latencies if n is not None)

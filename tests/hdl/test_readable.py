@@ -3,7 +3,6 @@
 
 import random
 import re
-import subprocess
 from importlib.metadata import version
 
 import networkx as nx
@@ -12,14 +11,10 @@ from amaranth import Fragment
 
 import wormcast as wc
 from engine.circuits import Random, leaves, reference, word
+from tools import icarus, slow
 from wormcast_hdl.emit.verilog import component_verilog
 
 CYCLES = 24
-
-
-def icarus(folder, *files):
-    subprocess.run(["iverilog", "-g2005", *files], cwd=folder, check=True)
-    return subprocess.run(["vvp", "-n", "a.out"], cwd=folder, capture_output=True, text=True).stdout
 
 
 def simulated(folder, seed, damage=str):
@@ -63,9 +58,7 @@ def initial_values(seed, text):
                 yield name, f"{len(signal)}'d{signal.init}"
 
 
-@pytest.mark.parametrize(
-    "seed", [*range(10, 20), *(pytest.param(n, marks=pytest.mark.slow) for n in range(20, 150))]
-)
+@pytest.mark.parametrize("seed", [*range(10, 20), *map(slow, range(20, 150))])
 def test_random_circuits_do_what_amaranths_simulator_does(tmp_path, seed):
     seen, expected = simulated(tmp_path, seed)
     assert seen == expected

@@ -5,22 +5,15 @@ from itertools import product
 
 import pytest
 from amaranth.lib import data
-from amaranth.sim import Simulator
 
 import wormcast as wc
+from tools import simulate
 from wormcast.hardware import build
 from wormcast_hdl.link.buffer import Buffer
 from wormcast_hdl.params import SequencerSize
 from wormcast_hdl.router.arbiter import Arbiter
 from wormcast_hdl.router.trailing import TrailingSwitch
 from wormcast_sim.network import network_engine
-
-
-def simulate(circuit, bench):
-    simulator = Simulator(circuit)
-    simulator.add_clock(1e-6)
-    simulator.add_testbench(bench)
-    simulator.run()
 
 
 def test_the_arbiter_keeps_packets_whole_and_serves_each_within_a_round():

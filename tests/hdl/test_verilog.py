@@ -8,6 +8,7 @@ import sys
 import pytest
 
 import wormcast as wc
+from tools import lint
 
 
 def test_the_top_has_the_documented_ports(tmp_path):
@@ -44,9 +45,13 @@ def test_the_file_is_the_same_on_every_run(tmp_path):
     ],
 )
 def test_it_passes_verilators_lint(tmp_path, spec, options):
-    path = wc.verilog(spec, tmp_path, name="net", **options)
-    lint = subprocess.run(["verilator", "--lint-only", path], capture_output=True, text=True)
-    assert lint.returncode == 0, lint.stderr[:2000]
+    assert not lint(wc.verilog(spec, tmp_path, name="net", **options))
+
+
+@pytest.mark.verilator
+def test_the_lint_sees_a_wire_that_is_too_narrow(tmp_path):
+    (path := tmp_path / "a.v").write_text("module a(output b); assign b = 2'd2; endmodule\n")
+    assert "WIDTH" in lint(path)
 
 
 def test_a_name_that_is_not_an_identifier_is_refused(tmp_path):

@@ -23,9 +23,11 @@ class Fault(NamedTuple):
             raise LookupError(f"{file} has {found} of {self.old!r}: update this fault")
         return sound.replace(self.old, self.new)
 
-    def inject(self, monkeypatch):
+    def inject(self, monkeypatch, tmp_path):
         """Loads the changed source afresh, and gives its code to the functions in use, since other
-        modules hold those by name. The engine caches machine code by its text, so it follows."""
+        modules hold those by name."""
+        # The user's cache knows large tiles by the source files, and so must be left out.
+        monkeypatch.setenv("WORMCAST_CACHE", str(tmp_path / "cache"))
         module = self.target
         fresh = {"__name__": module.__name__}
         exec(compile(self.source(), module.__file__, "exec"), fresh)
