@@ -8,6 +8,7 @@ import pytest
 import wormcast as wc
 from collectives.test_exchanges import odd_network
 from collectives.test_reductions import run_exactly
+from random_collectives import random_collective
 from wormcast.collectives import planner
 from wormcast.collectives.saved import from_json
 from wormcast.planning.balance.tours import tours
@@ -136,3 +137,9 @@ def test_tours_are_closed_and_share_no_link(spec, count):
     for tour in found:
         tails, heads = ([network.links[link][end] for link in tour] for end in (0, 1))
         assert heads == tails[1:] + tails[:1] and set(heads) >= set(network.endpoints)
+
+
+def test_balanced_trees_grow_on_when_their_searches_cut_each_other_off():
+    network, task = random_collective(10131)  # One-way links, and four endpoints on a router.
+    schedule = wc.plan(network, task, algorithm="balanced")
+    assert schedule.predicted_cycles >= schedule.bound_cycles

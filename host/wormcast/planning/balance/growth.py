@@ -190,6 +190,11 @@ class TreePacker:
 
         search_from(hub)
         while waiting:
+            if not heap:
+                # Every search gave way to another, and one of those has since ended.
+                passed.clear()
+                for member in children:
+                    search_from(member)
             cost, router, parent, had, links = heappop(heap)
             if had != children[parent]:
                 continue
