@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from amaranth import Cat, Module, Mux, Signal, Value
+from amaranth import C, Cat, Module, Mux, Signal, Value
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
@@ -44,7 +44,9 @@ def select_wide(m: Module, asking: Value, values: Sequence[Value], name: str = "
     return chain.out
 
 
-def select_later(m: Module, chosen: Value, values: Sequence[Value], name: str = "") -> Value:
+def select_later(
+    m: Module, chosen: Sequence[Value], values: Sequence[Value], name: str = ""
+) -> Value:
     """The value whose bit of `chosen`, the only one, was high a cycle ago. Otherwise, any of them.
 
     It is as small as `select_wide`, and registers steer it. The first values have the longest way.
@@ -52,11 +54,11 @@ def select_later(m: Module, chosen: Value, values: Sequence[Value], name: str = 
     if len(values) > _LONGEST:
         parts = [slice(k, k + _LONGEST - 1) for k in range(0, len(values), _LONGEST - 1)]
         winners = [select_later(m, chosen[p], values[p], f"{name}_{p.start}") for p in parts]
-        return select_later(m, Cat(chosen[p].any() for p in parts), winners, f"{name}_all")
+        return select_later(m, [Cat(chosen[p]).any() for p in parts], winners, f"{name}_all")
     if len(values) == 1:
         return values[0]
     if len(values) % 2:
-        chosen, values = Cat(0, chosen), [values[0], *values]
+        chosen, values = [C(0, 1), *chosen], [values[0], *values]
     m.submodules[f"{KEPT[1:]}chain{name}"] = chain = Chain(len(values[0]), len(values) // 2)
     controls = Signal.like(chain.controls, name=f"controls{name}", reset_less=True)
     for bit, control in enumerate(controls):

@@ -82,12 +82,15 @@ class Router(Part):
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         plane, inputs = self.plane, list(self.buffers)
+        # The switches share these as their ports, since a wire to each would be slow to elaborate.
+        offered = [Signal(flit_layout(plane).size, name="head") for _ in inputs]
         for channel, buffer in self.buffers.items():
             sizes = len(buffer.wants), buffer.size
             m.submodules[f"buffer{channel.port}_{channel.vc}"] = Repeated(
                 buffer, plane, *sizes, channel.port < plane.degree
             )
             self._fill(m, channel, buffer)
+        m.d.comb += (o.eq(b.head) for o, b in zip(offered, self.buffers.values(), strict=True))
         askers = choosers(m, plane, self.turns, self.buffers) if plane.offers else self.buffers
 
         taken: dict[tuple[Channel, Channel], Value] = {}
@@ -103,8 +106,7 @@ class Router(Part):
                 (inputs[i], o) for o, heads in zip(outputs, rivals, strict=True) for i in heads
             ]
             taken |= zip(pairs, switch.taken, strict=True)
-            for head, i in zip(switch.heads, switch.inputs, strict=True):
-                m.d.comb += head.eq(self.buffers[inputs[i]].head)
+            switch.heads = [offered[i] for i in switch.inputs]
             m.d.comb += [
                 switch.wants.eq(Cat(askers[c].wants[self.turns[c][o]] for c, o in pairs)),
                 self.moves[wire].eq((switch.valid & switch.room).any()),
@@ -137,9 +139,10 @@ class Router(Part):
 
     def _lookahead(self, m: Module, wire: Channel) -> Lookahead:
         plane, like = self.plane, wire
-        # All seats are alike, and so are all links that have no direction in a grid.
+        # All seats and ranks are alike, and so are all links that have no direction in a grid.
         if wire.port >= plane.degree:
-            like = Channel(plane.port(0, plane.roles.index(plane.role(wire.port))))
+            roles = [role._replace(rank=0) for role in (*plane.roles, plane.role(wire.port))]
+            like = Channel(plane.port(0, roles.index(roles[-1])))
         elif plane.grid is None:
             like = Channel(0, wire.vc)
         ahead = Lookahead(plane, like)

@@ -40,7 +40,7 @@ class TrailingSwitch(wiring.Component):
         asking, alone, field = self.allowed, Signal(), self.flit.shape()["route"]
         route = slice(field.offset, field.offset + field.width)
         # The heads of lanes come last. They are straight from registers, so they can go furthest.
-        cargo = select_later(m, asking[::-1], [head[: route.start] for head in self.heads][::-1])
+        cargo = select_later(m, [*asking][::-1], [h[: route.start] for h in self.heads[::-1]])
         rest = _merged(asking, *(head[route.start :] for head in self.heads))
         m.d.comb += [
             alone.eq(~_several(asking)),
