@@ -67,9 +67,10 @@ def _part(config: Config, kind: PartKind) -> Any:
 def _widened(kinds: Sequence[Kind]) -> tuple[Kind, ...]:
     """Give tiles of like size the ports of them all. Nothing reaches a port that was added."""
     families = defaultdict(list)
+    as_one = len(kinds) <= _FEW and all(len(kind.links_out) <= _PORTS for kind in kinds)
     for kind in dict.fromkeys(kinds):
         ports = [port for ends in (kind.inputs, kind.outputs) for port, e in enumerate(ends) if e]
-        size = max([3, *ports]).bit_length() if len(kinds) > _FEW else 0
+        size = 0 if as_one else max([3, *ports]).bit_length()
         families[size, max(kind.seats - 1, 0).bit_length(), kind.central].append(kind)
     widest: dict[Kind, Kind] = {}
     for family in families.values():

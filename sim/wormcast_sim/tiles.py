@@ -24,7 +24,10 @@ def large_tile(config: Config, kind: Kind) -> LoweredTile:
 
     def make(folder: Path) -> Path:
         made.append(lowered(Tile(config, kind), copies=True))
-        (folder / "tile").write_bytes(pickle.dumps(made[0], pickle.HIGHEST_PROTOCOL))
+        with (folder / "tile").open("wb") as file:
+            pickler = pickle.Pickler(file, pickle.HIGHEST_PROTOCOL)
+            pickler.fast = True  # no record of shared objects, which takes most of the time
+            pickler.dump(made[0])
         return folder / "tile"
 
     # Nothing would show that a user's own attachment has been edited.

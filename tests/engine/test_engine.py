@@ -13,7 +13,8 @@ from llvmlite import binding
 from vcd.reader import TokenKind, tokenize
 
 from engine.circuits import Random
-from wormcast_sim.engine import Engine, EngineError, Wire, cohort, compiler, llvm, runtime
+from wormcast_hdl.common.repeated import Repeated
+from wormcast_sim.engine import Engine, EngineError, Wire, cohort, compiler, llvm, lowered, runtime
 from wormcast_sim.engine.elaboration import elaborate
 from wormcast_sim.engine.lower import lower
 
@@ -138,6 +139,25 @@ def test_any_of_each_prefix_is_right_in_a_word_and_alone(tier):
     engine.step()
     assert engine.get("before").tolist() == [(-n ^ n) % (1 << 20) for n in words]
     assert engine.get("alone").tolist() == [n % (1 << 11) != 0 for n in words]
+
+
+def test_fused_operations_of_a_repeated_part(tier):
+    ports = dict.fromkeys("abs", In(8)) | dict.fromkeys(("picked", "merged"), Out(8))
+
+    def logic(m, t):
+        m.d.sync += [t.picked.eq(t.a & ~t.s | t.b & t.s), t.merged.eq(t.a | t.b & t.s)]
+
+    def body(m, t):
+        part = Tile(logic, **ports)
+        m.submodules.part = Repeated(part)
+        wiring.connect(m, wiring.flipped(t), part)
+
+    tile = lowered(Tile(body, **ports), copies=True)
+    assert {"pick", "merge"} <= {node[0] for node in tile.graph.nodes}
+    a, b, s = np.random.default_rng(0).integers(256, size=(3, 4, 20))
+    seen = Engine([tile], [0] * 20, []).play({"a": a, "b": b, "s": s}, ["picked", "merged"])
+    assert (seen["picked"] == a & ~s | b & s).all()
+    assert (seen["merged"] == a | b & s).all()
 
 
 def test_waveform(tmp_path):

@@ -5,6 +5,7 @@ single bits are packed into bytes at its ports.
 """
 
 from collections.abc import Callable, Iterable
+from functools import cache
 
 from . import program
 from .circuit import Access, LoweredTile
@@ -17,6 +18,7 @@ class Template:
 
     def __init__(self, part: LoweredTile) -> None:
         self.part, graph = part, part.graph
+        graph.fuse()
         #: The input, and the byte of it, that each of these nodes loads.
         self.loads = {
             graph.add(("load", vector)): (name, byte)
@@ -32,8 +34,8 @@ class Template:
                 stored[vector] if vector in stored else graph.add(("load", vector))
                 for vector in port.vectors
             ]
-            self.cones[name] = program.ordered(graph, self.bytes[name])
-        self.edge = program.ordered(graph, part.edge)
+            self.cones[name] = sorted(program.ordered(graph, self.bytes[name]))
+        self.edge = sorted(program.ordered(graph, part.edge))
         #: The inputs that each output follows within a cycle.
         self.follows = {name: self._inputs(cone) for name, cone in self.cones.items()}
 
@@ -48,7 +50,7 @@ class Stamp:
         self, template: Template, circuit: LoweredTile, name: str, given: Callable[[str], list[int]]
     ) -> None:
         part = template.part
-        self._template, self._circuit, self._given = template, circuit, given
+        self._template, self._circuit, self._given = template, circuit, cache(given)
         self._base = base = circuit.allocate(part.vectors)
         self._deep = deep = circuit.allocate_deep(part.deep) + part.deep
         self._new = [*range(CONSTANTS), *[-1] * (len(part.graph.nodes) - CONSTANTS)]
@@ -69,24 +71,25 @@ class Stamp:
         self._circuit.edge += [self._new[root] for root in self._template.part.edge]
 
     def _copy(self, order: list[int]) -> None:
+        """The template is simplified already, so its nodes are only given new numbers."""
         old, graph, new = self._template.part.graph, self._circuit.graph, self._new
-        nodes, loads, inputs = old.nodes, self._template.loads, dict[str, list[int]]()
-        for node in order:
-            if new[node] >= 0:
-                continue
-            name, detail, *operands = operation = nodes[node]
-            if name == "mux":
-                new[node] = graph.mux(new[operation[2]], new[operation[3]], new[operation[4]])
-            elif detail is None:
-                new[node] = graph.op(name, new[operation[2]], new[operation[3]])
-            elif node in loads:
-                port, byte = loads[node]
-                if port not in inputs:
-                    inputs[port] = self._given(port)
-                new[node] = inputs[port][byte]
-            else:
-                moved = self._moved(detail), *map(new.__getitem__, operands)
-                new[node] = graph.add((name, *moved), old.is_mask[node])
+        loads, fresh = self._template.loads, [node for node in order if new[node] < 0]
+        for node in filter(loads.__contains__, fresh):
+            port, byte = loads[node]
+            new[node] = self._given(port)[byte]
+        fresh = [node for node in fresh if node not in loads]
+        for number, node in enumerate(fresh, len(graph.nodes)):
+            new[node] = number
+        graph.nodes += [
+            (op[0], None, new[op[2]], new[op[3]])
+            if len(op) == 4 and op[1] is None
+            else (op[0], None, new[op[2]], new[op[3]], new[op[4]])
+            if op[1] is None
+            else (op[0], self._moved(op[1]), *map(new.__getitem__, op[2:]))
+            for op in map(old.nodes.__getitem__, fresh)
+        ]
+        graph.is_mask += map(old.is_mask.__getitem__, fresh)
+        graph.ones += map(old.ones.__getitem__, fresh)
 
     def _moved(self, detail: int | Access) -> int | Access:
         if isinstance(detail, Access):

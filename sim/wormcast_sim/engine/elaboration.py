@@ -20,6 +20,8 @@ from .netlist import RESET, EngineError, Netlist, PartCopy, read_cells
 #: The outputs of copies are nets from here on, beyond those of any cell.
 _COPIED = 1 << 48
 
+_Paths = list[tuple[tuple[str | int, ...], bool]]
+
 
 def elaborate(component: Any, probes: bool = False, copies: bool = False) -> Netlist:
     """With `probes`, named inner registers become outputs too, such as `router.allow`.
@@ -28,7 +30,7 @@ def elaborate(component: Any, probes: bool = False, copies: bool = False) -> Net
     """
     netlist, platform = Netlist(), _Copier() if copies and not probes else None
     top = Fragment.get(component, platform)
-    inputs, outputs = _ports(component)
+    inputs, outputs = _ports(component, _paths(component))
     netlist.signed = {name for name, each in (inputs | outputs).items() if each.shape().signed}
     netlist.inits = {name: Const(each.init, len(each)).value for name, each in inputs.items()}
     if "sync" not in top.domains:
@@ -66,11 +68,19 @@ def elaborate(component: Any, probes: bool = False, copies: bool = False) -> Net
     return netlist
 
 
-def _ports(component: Any) -> tuple[dict[str, Any], dict[str, Any]]:
-    """A component's inputs and its outputs, by their paths."""
+def _paths(component: Any) -> _Paths:
+    """The path of each port of a component, and whether it is an input."""
+    return [(path, member.flow == In) for path, member, _ in component.signature.flatten(component)]
+
+
+def _ports(component: Any, paths: _Paths) -> tuple[dict[str, Any], dict[str, Any]]:
+    """A component's inputs and its outputs, by their names."""
     inputs, outputs = dict[str, Any](), dict[str, Any]()
-    for path, member, value in component.signature.flatten(component):
-        (inputs if member.flow == In else outputs)["__".join(map(str, path))] = Value.cast(value)
+    for path, is_input in paths:
+        port = component
+        for step in path:
+            port = port[step] if isinstance(step, int) else getattr(port, step)
+        (inputs if is_input else outputs)["__".join(map(str, path))] = Value.cast(port)
     return inputs, outputs
 
 
@@ -78,15 +88,16 @@ class _Copier:
     """A platform on which each kind of `Repeated` part is worked out once."""
 
     def __init__(self) -> None:
-        self._known: dict[Hashable, Netlist] = {}
+        self._known: dict[Hashable, tuple[Netlist, _Paths]] = {}
         #: For the empty fragment that stands for each part: its netlist, inputs and outputs.
         self.parts: dict[Fragment, tuple[Netlist, dict[str, Any], dict[str, Any]]] = {}
 
     def get_repeated(self, repeated: Any) -> Fragment:
         component = repeated.component
         if repeated.key not in self._known:
-            self._known[repeated.key] = elaborate(component)
-        self.parts[fragment := Fragment()] = self._known[repeated.key], *_ports(component)
+            self._known[repeated.key] = elaborate(component), _paths(component)
+        netlist, paths = self._known[repeated.key]
+        self.parts[fragment := Fragment()] = netlist, *_ports(component, paths)
         return fragment
 
 
@@ -126,14 +137,18 @@ class _Emitter(ir.NetlistEmitter):  # type: ignore[misc]
         if kind is ast.Slice:
             nets = self.emit_rhs(module, value.value)[0]
             return _nets(tuple.__getitem__(nets, slice(value.start, value.stop))), False
-        if kind is ast.Concat:
-            return _nets([net for x in value.parts for net in self.emit_rhs(module, x)[0]]), False
+        if kind is ast.Concat and id(value) not in self.rhs_cache:
+            nets = _nets([net for x in value.parts for net in self.emit_rhs(module, x)[0]])
+            self.rhs_cache[id(value)] = nets, False, value
         if kind is ClockSignal:
             value = self._domain(value.domain).clk
         elif kind is ResetSignal:
             reset = self._domain(value.domain).rst
             value = Const(0) if reset is None else reset
         return super().emit_rhs(module, value)
+
+    def extend(self, value: Any, signed: bool, width: int) -> Any:
+        return value if len(value) >= width else super().extend(value, signed, width)
 
     def emit_signal_fields(self) -> None:
         """Only a waveform from Verilog needs these."""

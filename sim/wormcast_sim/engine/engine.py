@@ -54,16 +54,14 @@ class Engine:
             raise EngineError(f"kind_of must give one of the {len(kinds)} kinds for each tile")
         if names is not None and len(names) != self.tiles:
             raise EngineError(f"{len(names)} names for {self.tiles} tiles")
-        self._columns = llvm.columns_for(int(np.bincount(kind_of).max()))
         with uncollected():
-            self._cohorts = [
-                Cohort(
-                    lowered(kinds[kind], probes=vcd is not None),
-                    np.flatnonzero(np.equal(kind_of, kind)),
-                    self._columns,
-                )
-                for kind in sorted(set(kind_of))
-            ]
+            used = sorted(set(kind_of))
+            circuits = [lowered(kinds[kind], probes=vcd is not None) for kind in used]
+            tiles = [np.flatnonzero(np.equal(kind_of, kind)) for kind in used]
+            groups = list(zip(circuits, tiles, strict=True))
+            _, costliest = max(groups, key=lambda each: len(each[0].graph.nodes) * len(each[1]))
+            self._columns = llvm.columns_for(len(costliest))
+            self._cohorts = [Cohort(*group, self._columns) for group in groups]
             self._move = connect(self._cohorts, wires)
         self._slice = max(1, _SLICE // sum(cohort.frame_count for cohort in self._cohorts))
         self._cycles: dict[tuple[Any, ...], Cycle] = {}

@@ -6,6 +6,7 @@ always 0 or 255, which is how single bits are held: it selects, and it fits any 
 
 import operator
 from collections.abc import Callable
+from itertools import permutations, product
 from typing import Any
 
 Operation = tuple[Any, ...]
@@ -51,6 +52,33 @@ class ByteGraph:
             self.is_mask.append(is_mask)
             self.ones.append(ones)
         return index
+
+    def fuse(self) -> None:
+        """Leave fewer nodes to copy and interpret, in a graph that is finished.
+
+        `a & b | c` becomes one "merge", and `s & a | ~s & b` one "pick".
+        """
+        nodes = self.nodes
+        for node, (name, _, *operands) in enumerate(nodes):
+            ands = [x for x in operands if nodes[x][0] == "and"] if name == "or" else []
+            if ands:
+                other = operands[operands[0] == ands[0]]
+                nodes[node] = ("merge", None, *nodes[ands[0]][2:], other)
+            if len(ands) == 2:
+                for (s, a), (t, b) in product(*(permutations(nodes[x][2:]) for x in ands)):
+                    if self._inverse.get(s) == t:
+                        nodes[node] = ("pick", None, *((s, a, b) if s < t else (t, b, a)))
+
+    def apply(self, name: str, *operands: int) -> int:
+        """Any operation that has no detail. Those that `fuse` makes are taken apart again."""
+        match name, operands:
+            case "mux", _:
+                return self.mux(*operands)
+            case "merge", (a, b, c):
+                return self.op("or", self.op("and", a, b), c)
+            case "pick", (s, a, b):
+                return self.apply("merge", s, a, self.op("and", self.invert(s), b))
+        return self.op(name, *operands)
 
     def invert(self, a: int) -> int:
         if a < CONSTANTS:

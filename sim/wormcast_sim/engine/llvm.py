@@ -31,6 +31,9 @@ OPERATIONS = {
     **{n: f"{{r}} = {n} {V} {{0}}, {{1}}" for n in ("and", "or", "xor", "add", "sub", "mul")},
     "mux": f"{{r}}.t = icmp slt {V} {{0}}, zeroinitializer\n"
     f"{{r}} = select {FLAGS} {{r}}.t, {V} {{1}}, {V} {{2}}",
+    "merge": f"{{r}}.a = and {V} {{0}}, {{1}}\n{{r}} = or {V} {{r}}.a, {{2}}",
+    "pick": f"{{r}}.d = xor {V} {{1}}, {{2}}\n{{r}}.a = and {V} {{0}}, {{r}}.d\n"
+    f"{{r}} = xor {V} {{r}}.a, {{2}}",
     "eq": _compare("eq"),
     "test": f"{{r}}.a = and {V} {{0}}, {{1}}\n" + _compare("ne", "{r}.a, zeroinitializer"),
     "below": _compare("ult"),

@@ -52,10 +52,8 @@ def specialised(graph: ByteGraph, roots: list[int], zeros: set[int]) -> tuple[By
     for node in sorted(ordered(graph, roots)):
         name, detail = graph.nodes[node][:2]
         operands = [new[each] for each in graph.nodes[node][2:]]
-        if name == "mux":
-            new[node] = simpler.mux(*operands)
-        elif detail is None:
-            new[node] = simpler.op(name, *operands)
+        if detail is None:
+            new[node] = simpler.apply(name, *operands)
         elif name == "load" and detail in zeros:
             new[node] = 0
         elif name == "write" and simpler.nodes[operands[0]][2] == 0:
@@ -102,9 +100,10 @@ def reached(graph: ByteGraph, roots: list[int], vectors: set[int]) -> dict[int, 
             bits = bits << operands[1] if name == "shl" else bits >> operands[1]
         elif name in ("add", "sub"):
             bits |= -bits  # a carry only moves up
-        elif name == "test":
-            bits = TRUE if bits & graph.ones[operands[0]] & graph.ones[operands[1]] else 0
-        elif bits and name not in ("and", "or", "xor", "mux", "store"):
+        elif name in ("test", "merge"):
+            bits &= graph.ones[operands[0]] & graph.ones[operands[1]]
+            bits = bits | taint[operands[2]] if name == "merge" else bits and TRUE
+        elif bits and name not in ("and", "or", "xor", "mux", "pick", "store"):
             bits = TRUE
         taint[node] = bits & graph.ones[node]
     return taint
