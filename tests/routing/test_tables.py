@@ -6,7 +6,7 @@ import pytest
 
 import wormcast as wc
 from routing.brute_force import agrees, build, disconnected, random_network, walk
-from wormcast.routing import NOWHERE, prove, require_safe, reroute, routing_for, wiring
+from wormcast.routing import NOWHERE, prove, require_safe, reroute, routing_for, tables, wiring
 
 
 @pytest.mark.parametrize("seed", range(200))
@@ -162,9 +162,19 @@ def test_a_missing_path_names_the_parts():
         routing.path(2, 2)
 
 
+@pytest.mark.parametrize("spec", ["ccc:3", "torus:5x5"])
+def test_following_routes_by_levels_gives_what_leaps_give(spec, monkeypatch):
+    network, found = wc.network(spec, routing="balanced", fail_nodes="3"), []
+    for wide in (0, 10**9):
+        monkeypatch.setattr(tables, "_WIDE", wide)
+        routing = routing_for.__wrapped__(network)
+        found.append([x.tolist() for x in (routing.entries, routing.loads(), routing.latencies())])
+    assert found[0] == found[1]
+
+
 def test_tables_past_the_limit_are_refused():
     with pytest.raises(wc.InputError, match="routes by tables"):
-        routing_for(wc.network("ring:10000", vcs=1))
+        routing_for(wc.network("ring:10000", routing="balanced"))
 
 
 @pytest.mark.parametrize(

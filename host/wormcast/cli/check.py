@@ -128,8 +128,8 @@ def _document(proof: Proof) -> dict[str, Any]:
         "deadlock_free": proof.deadlock_free,
         "cycle": cycle or None,
         "unreachable": proof.unreachable,
-        "stretch_mean": proof.stretch.mean,
-        "stretch_worst": proof.stretch.worst,
+        "stretch_mean": proof.stretch and proof.stretch.mean,
+        "stretch_worst": proof.stretch and proof.stretch.worst,
         "busiest_link": link and link[:2],
         "busiest_link_pairs": pairs,
     }
@@ -147,8 +147,9 @@ def _summary(proof: Proof, document: dict[str, Any]) -> dict[str, Any]:
         "channels": network.options.in_words(proof.routing.vcs),
         "deadlock_free": proof.deadlock_free,
         "unreachable_pairs": len(proof.unreachable),
-        "stretch": f"{proof.stretch.mean:.3f} in all, {proof.stretch.worst:.3g} at worst",
     }
+    if proof.stretch:
+        facts["stretch"] = f"{proof.stretch.mean:.3f} in all, {proof.stretch.worst:.3g} at worst"
     if proof.busiest:
         link, pairs = proof.busiest
         facts["busiest_link"] = f"{link_name(network, link)}, {counted(pairs, 'pair')}"

@@ -14,13 +14,15 @@ from wormcast.routing.fixed import with_vcs
 from wormcast.routing.grids import GridRouting, evenly_spaced
 from wormcast.routing.layered import layered
 from wormcast.routing.meshes import PlanarRouting, with_all_choices
+from wormcast.routing.on_demand import OnDemandRouting
+from wormcast.routing.orders import Orders
 from wormcast.routing.parker import first_living_bit
 from wormcast.routing.relation import Routing
 from wormcast.routing.tables import TableRouting
 from wormcast.routing.tags import destination_tag
 from wormcast.routing.user import from_table
 from wormcast.routing.valiant import ValiantRouting
-from wormcast.routing.wiring import NumberedWiring, columns
+from wormcast.routing.wiring import NumberedWiring, columns, table_limit
 from wormcast.topology.network import Network
 from wormcast.usercode import names_code
 from wormcast_hdl.grid import Grid
@@ -86,6 +88,8 @@ def routing_for(network: Network) -> Routing:
     straight = name == "shortest" and network.lattice and evenly_spaced(network, network.lattice)
     if name in _DIMENSION_ORDERS or straight:
         return _by_arithmetic(network, name, vcs)
+    if name == "updown" and _too_large(network):
+        return _on_demand(network, name, vcs)
     wiring = _wiring(network)
     if name != "destination-tag":
         return _by_order(wiring, name, vcs)
@@ -141,9 +145,10 @@ def _default(network: Network) -> str:
         # A square from a file is more likely meant as a mesh.
         cube = _is_hypercube(network) and (network.family or len(grid.sides) > 2)
         return "right-to-left" if cube else "dimension-order"
-    if not network.regular or (network.family == "dragonfly" and network.options.channels == 1):
-        return "balanced"
-    return _USUAL.get(network.family, "balanced")
+    short_of_vcs = network.family == "dragonfly" and network.options.channels == 1
+    if network.regular and network.family in _USUAL and not short_of_vcs:
+        return _USUAL[network.family]
+    return "updown" if _too_large(network) else "balanced"
 
 
 def _is_hypercube(network: Network) -> bool:
@@ -194,9 +199,9 @@ def _with_choices(network: Network, name: str, vcs: int | None) -> Routing:
 def _valiant(network: Network, vcs: int | None) -> Routing:
     """Each leg has the network's default routing for half of the VCs, by tables."""
     half = replace(network.options, routing=None, vcs=vcs and max(1, vcs // 2), planes=None)
-    leg = routing_for(replace(network, options=half))
+    wiring, leg = _wiring(network), routing_for(replace(network, options=half))
     if isinstance(leg, GridRouting):
-        leg = leg.as_tables(_wiring(network))
+        leg = leg.as_tables(wiring)
     assert isinstance(leg, TableRouting)
     for source, target in leg.unreachable()[:1]:
         names = network.endpoint_names
@@ -214,11 +219,30 @@ def _by_order(wiring: NumberedWiring, name: str, vcs: int | None) -> TableRoutin
     return _by_order(wiring, name, 2) if name == "updown" and not vcs and routing.cycle else routing
 
 
+def _on_demand(network: Network, name: str, vcs: int | None) -> Routing:
+    """Only where one order is sure to join every pair."""
+    if len(network.parts) == 1:
+        orders = Orders(_any_wiring(network))
+        needed = 1 if orders.two_way else 2
+        if (vcs or needed) >= needed:
+            return OnDemandRouting(orders, name, vcs or needed)
+    raise table_limit(network, len(columns(network)[0]))
+
+
+def _too_large(network: Network) -> bool:
+    """Whether a whole table is beyond the limit."""
+    return len(network.nodes) * len(columns(network)[0]) > limits.TABLE_ENTRIES
+
+
 def _wiring(network: Network) -> NumberedWiring:
-    """The arrays for a routing by tables, if those are within the limits."""
-    what = f"{network.name} routes by tables, so its"
-    entries = len(network.nodes) * len(columns(network)[0])
-    limits.within(f"{what} routers times destinations", entries, limits.TABLE_ENTRIES, 0)
+    """The arrays for a routing by whole tables, if those are within the limits."""
+    if _too_large(network):
+        raise table_limit(network, len(columns(network)[0]))
+    return _any_wiring(network)
+
+
+def _any_wiring(network: Network) -> NumberedWiring:
+    what = f"{network.name} routes by tables, so its degree times VCs"
     channels = max(map(len, network.outgoing)) * (network.options.channels or 1)
-    limits.within(f"{what} degree times VCs", channels, limits.ROUTER_CHANNELS, 0)
+    limits.within(what, channels, limits.ROUTER_CHANNELS, 0)
     return NumberedWiring(network)

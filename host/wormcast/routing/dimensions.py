@@ -112,13 +112,11 @@ def _wanted_turns(wiring: NumberedWiring, dimension: Array, hops: Array) -> Iter
 
     Each kind goes router by router from the root, so both ways round a ring break at one router.
     """
-    onward = np.diff(wiring.first)[wiring.target]
-    a = np.arange(len(onward)).repeat(onward)
+    a, b = wiring.turns()
     via = wiring.target[a]
-    b = wiring.first[via] + np.arange(len(a)) - (onward.cumsum() - onward)[a]
     ends = wiring.source[a] * wiring.routers + wiring.target[b]
     back = dimension[a] > dimension[b]
-    wanted = (wiring.source[a] != wiring.target[b]) & ~(back & np.isin(ends, ends[~back]))
+    wanted = ~(back & np.isin(ends, ends[~back]))
     order = np.lexsort((via, hops[via], dimension[a] < dimension[b], back))
     order = order[wanted[order]]
     return zip(a[order].tolist(), b[order].tolist(), strict=True)

@@ -111,7 +111,7 @@ class GridRouting(Routing):
             return super().latencies()
         return self.as_tables(self.wiring).latencies()
 
-    def stretch(self) -> Stretch:
+    def stretch(self) -> Stretch | None:
         network = self.network
         if evenly_spaced(network, self.grid):
             return Stretch(1.0, 1.0)

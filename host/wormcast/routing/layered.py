@@ -73,7 +73,7 @@ def layered(
             ]
             if len(usable) > 1:
                 usable.sort(key=lambda relaxation: relaxation.congestion(sample))
-            found = [r for r in mended if vcs == 1 and (limit > 1 or r.stretch().worst == 1)]
+            found = [r for r in mended if vcs == 1 and (limit > 1 or r.stretch() == (1, 1))]
             for relaxation in usable:
                 if all(_excess(relaxation, batch) < limit for batch in relaxation.batches()):
                     found.append(relaxation.routing(name))

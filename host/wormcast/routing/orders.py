@@ -24,7 +24,7 @@ class Orders:
     def __init__(self, wiring: NumberedWiring) -> None:
         self.wiring = wiring
         ends = set(zip(wiring.source.tolist(), wiring.target.tolist(), strict=True))
-        self._two_way = all((target, source) in ends for source, target in ends)
+        self.two_way = all((target, source) in ends for source, target in ends)
         self._inside = self._part[wiring.source] == self._part[wiring.target]
 
     def channels(self, ranks: Ranks, vcs: int) -> list[int]:
@@ -45,7 +45,7 @@ class Orders:
                 (self._up_down(roots, lambda node, joins, hops=hops: (-joins, hops[node])),),
             ]
         found.append((self._up_down(self._firsts, lambda node, joins: (0, 0)),))
-        if not self._two_way:
+        if not self.two_way:
             found += self._one_way()
         return list({b"".join(map(np.ndarray.tobytes, ranks)): ranks for ranks in found}.values())
 
@@ -55,16 +55,27 @@ class Orders:
         There are two for each of so many central roots: first dimension first, and last first.
         With each comes the place of every link's dimension in that order.
         """
-        dimension = dimensions(self.wiring) if self._two_way else None
+        dimension = dimensions(self.wiring) if self.two_way else None
         if dimension is None:
             return
         for place in range(roots):
             hops = self._search(self._central(place))[0]
             yield from ((mended(self.wiring, way, hops), way) for way in (dimension, -dimension))
 
-    def in_and_out(self) -> Ranks:
+    def sure(self) -> Ranks:
+        """Ranks that join every pair: on one VC if links are two-way, and else on two.
+
+        Their root is the first router, as finding a central one takes every distance.
+        """
+        if not self.two_way:
+            return self.in_and_out(self._firsts)
+        hops = self._search(self._firsts)[0].tolist()
+        return (self._up_down(self._firsts, lambda node, joins: (hops[node], 0)),)
+
+    def in_and_out(self, roots: Sequence[int] = ()) -> Ranks:
         """In to a root on one VC and out on the next, which joins every pair of any network."""
-        inwards, outwards = (self._search(self._centres, back)[0] for back in (True, False))
+        roots = roots or self._centres
+        inwards, outwards = (self._search(roots, back)[0] for back in (True, False))
         return -inwards[self.wiring.source], outwards[self.wiring.source]
 
     def _up_down(self, roots: Sequence[int], key: Callable[..., tuple[int, int]]) -> Array:

@@ -33,7 +33,7 @@ class Proof:
         return self.routing.unreachable()
 
     @cached_property
-    def stretch(self) -> Stretch:
+    def stretch(self) -> Stretch | None:
         return self.routing.stretch()
 
     @cached_property

@@ -77,8 +77,8 @@ class Routing(ABC):
         """The pairs of working endpoints that have no route."""
 
     @abstractmethod
-    def stretch(self) -> Stretch:
-        """How much longer the routes are than they need be."""
+    def stretch(self) -> Stretch | None:
+        """How much longer the routes are than they need be; `None` if they are too many to tell."""
 
     @abstractmethod
     def busiest(self) -> tuple[Link, int] | None:

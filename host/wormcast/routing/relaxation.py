@@ -49,15 +49,20 @@ class Relaxation:
         for channel in reversed(channels):
             after[channel] = row_at(targets[channel // vcs])
             outputs[sources[channel // vcs]].append(channel)
-        injected = np.array([row_at(node) for node in range(wiring.routers)], int)
-        self.rows = TableRows(wiring, vcs, np.array(router, int), np.array(after, int), injected)
+        injected = [row_at(node) for node in range(wiring.routers)]
+        # Number the rows again, level by level.
+        order = np.argsort(level, kind="stable")
+        number, levels = np.argsort(order), np.cumsum([0, *np.bincount(level)])
+        self.rows = TableRows(
+            wiring, vcs, np.array(router)[order], number[after], number[injected], levels
+        )
 
         self._groups = []
         for key in sorted(groups):
             rows, older, choices = zip(*groups[key], strict=True)
             most = max(map(len, choices))
             taken = np.array([(choice * most)[:most] for choice in choices]).T
-            self._groups.append((np.array(rows), np.array(older), taken, self.rows.after[taken]))
+            self._groups.append((number[[*rows]], number[[*older]], taken, self.rows.after[taken]))
 
         #: What one cycle costs. The penalties of a whole route add up to less.
         self._cycle = (1 << _COST_BITS) // (wiring.routers * int(wiring.latency.max(initial=1)))
@@ -68,6 +73,10 @@ class Relaxation:
         """The cycles from each router to some columns; infinite where the order allows no route."""
         cost = self._relax(columns, self._weight)[self.rows.injected]
         return np.where(cost < _NEVER, (cost >> _ENTRY_BITS) // self._cycle, np.inf)
+
+    def entries(self, columns: Array) -> Array:
+        """The entries for some columns, whatever the load."""
+        return _entries(self._relax(columns, self._weight))
 
     def batches(self, at_least: int = 1) -> list[Array]:
         """Batches of columns. A pass touches few rows at a time, so they can be wide."""
@@ -129,7 +138,8 @@ class Relaxation:
     def _relax(self, columns: Array, weight: Array) -> Array:
         """The least cost from each row to each column."""
         homes = np.where(self.wiring.receivers[columns], self.wiring.home[columns], -1)
-        cost = np.where(self.rows.router[:, None] == homes, 0, _NEVER)
+        cost = np.full((len(self.rows.router), len(columns)), _NEVER)
+        cost[self.rows.router[:, None] == homes] = 0
         for rows, older, taken, beyond in self._groups:
             offers = cost[beyond]
             offers &= ~_ENTRY
@@ -139,4 +149,6 @@ class Relaxation:
 
 
 def _entries(cost: Array) -> Array:
-    return np.where(cost < _NEVER, (cost & _ENTRY) + EJECT, NOWHERE)
+    entries = (cost.astype(np.int16) & _ENTRY) + EJECT
+    entries[cost >= _NEVER] = NOWHERE
+    return entries

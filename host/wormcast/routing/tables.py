@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
@@ -10,6 +11,9 @@ from wormcast.errors import InputError
 from wormcast.routing.relation import EJECT, NOWHERE, LinkChannel, Routing, Stretch
 from wormcast.routing.wiring import Array, NumberedWiring
 from wormcast.topology.network import Link
+
+#: Routes are followed a level at a time if the average level has so many states.
+_WIDE = 128
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +27,8 @@ class TableRows:
     #: The row for a flit that came by each channel, and for one injected at each router.
     after: Array
     injected: Array
+    #: Where each level of rows starts, and the last ends, if all entries lead to lower levels.
+    levels: Array | None = None
 
     @classmethod
     def plain(cls, wiring: NumberedWiring, vcs: int) -> "TableRows":
@@ -39,9 +45,9 @@ class Routes:
         self.entries = entries.ravel()
         #: The states that have a channel to take, that channel, and the state beyond it.
         self.moving = np.flatnonzero(self.entries >= 0)
-        row, column = np.divmod(self.moving, len(columns))
+        row = self.moving // len(columns)
         self.channel = (rows.wiring.first[rows.router] * rows.vcs)[row] + self.entries[self.moving]
-        self.beyond = rows.after[self.channel] * len(columns) + column
+        self.beyond = (rows.after[self.channel] - row) * len(columns) + self.moving
 
     @cached_property
     def flow(self) -> Array:
@@ -53,8 +59,8 @@ class Routes:
         """What passes each state, if each router sends so much to each column."""
         flow = np.zeros(len(self.entries))
         flow.reshape(self.shape)[self.rows.injected] = sent
-        for states, ahead in self._leaps():
-            flow += np.bincount(ahead, flow[states], len(flow))
+        for states, ahead in self._levels[::-1] or self._leaps():
+            np.add.at(flow, ahead, flow[states])
         return flow
 
     def load(self) -> Array:
@@ -64,7 +70,7 @@ class Routes:
     def total(self, weights: Array) -> Array:
         """For each state, the sum of the states' weights from there to the end of its route."""
         total = weights.copy()
-        for states, ahead in self._leaps():
+        for states, ahead in self._levels or self._leaps():
             total[states] += total[ahead]
         return total
 
@@ -83,6 +89,15 @@ class Routes:
         second = channel[self.beyond]
         taken = (second >= 0) & (self.flow[self.moving] > 0)
         return self.moving[taken], self.channel[taken], second[taken]
+
+    @cached_property
+    def _levels(self) -> list[tuple[Array, Array]]:
+        """The moving states of each level and those beyond them, if that is quicker than leaps."""
+        levels = self.rows.levels
+        if levels is None or len(self.moving) < _WIDE * len(levels):
+            return []
+        cuts = np.searchsorted(self.moving, levels * len(self.columns)).tolist()
+        return [(self.moving[a:b], self.beyond[a:b]) for a, b in pairwise(cuts)]
 
     def _leaps(self) -> Iterator[tuple[Array, Array]]:
         """The states that have 1, 2, 4, ... hops to go, each with the state that far ahead."""
@@ -108,7 +123,7 @@ class TableRouting(Routing):
 
     def path(self, source: int, target: int) -> list[LinkChannel]:
         first, after, channels = self._steps
-        column = self.entries[:, self.wiring.column[target]].data
+        column = self.column(int(self.wiring.column[target])).data
         row = int(self.rows.injected[self.network.endpoints[source]])
         path = []
         while (entry := column[row]) >= 0:
@@ -123,6 +138,10 @@ class TableRouting(Routing):
                 f"with {self.name} routing, although a path exists"
             )
         return path
+
+    def column(self, number: int) -> Array:
+        """Each row's entry for one destination."""
+        return self.entries[:, number]
 
     def table(self, router: int, incoming: LinkChannel | None) -> Array:
         used = self._survey[0]
@@ -149,7 +168,7 @@ class TableRouting(Routing):
     def latencies(self) -> Array:
         return self._cycles
 
-    def stretch(self) -> Stretch:
+    def stretch(self) -> Stretch | None:
         pairs = np.outer(self.wiring.senders, self.wiring.receivers)
         routed = (pairs > 0) & np.isfinite(self._cycles) & (self._cycles > 0)
         if not routed.any():

@@ -7,6 +7,8 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from wormcast import limits
+from wormcast.errors import InputError
 from wormcast.topology.network import Link, Network
 
 Array: TypeAlias = NDArray[Any]
@@ -25,6 +27,14 @@ def columns(network: Network) -> tuple[Array, Array]:
     if len(homes) > _SEPARATE_ROUTES and not apart:
         return np.unique(homes, return_inverse=True)
     return homes, np.arange(len(homes))
+
+
+def table_limit(network: Network, destinations: int) -> InputError:
+    """The refusal of a table that has too many columns."""
+    return InputError(
+        f"{network.name} routes by tables, and its {len(network.nodes):,} routers times"
+        f" {destinations:,} destinations are more than the limit of {limits.TABLE_ENTRIES:,}"
+    )
 
 
 class NumberedWiring:
@@ -75,6 +85,14 @@ class NumberedWiring:
     def shuffled(self) -> Array:
         """The columns, in an order that has nothing to do with the network's shape."""
         return np.array(random.Random(0).sample(range(len(self.home)), len(self.home)), int)
+
+    def turns(self) -> tuple[Array, Array]:
+        """Each two links that can be taken in a row without going straight back."""
+        onward = np.diff(self.first)[self.target]
+        a = np.arange(len(onward)).repeat(onward)
+        b = self.first[self.target[a]] + np.arange(len(a)) - (onward.cumsum() - onward)[a]
+        ahead = self.source[a] != self.target[b]
+        return a[ahead], b[ahead]
 
     def batches(self, rows: int, at_least: int = 1) -> list[Array]:
         """The columns, in batches small enough for `rows` rows of them to stay in cache."""
