@@ -15,10 +15,10 @@ from wormcast.routing.wiring import Array
 #: The edges that are looked at in all, at an effort of 1, and what a move costs beside its edges.
 _WORK, _MOVE = 4_000_000_000, 40
 #: One run tries at most so many moves for each pair of tasks. Small graphs get many short runs.
-_MOVES_A_PAIR, _MOST_RUNS = 1000, 64
+_MOVES_A_PAIR, _MOST_RUNS = 250, 256
 _FEWEST_REHEATS = 8
 #: The most moves at one temperature, and the fewest temperatures.
-_STAGE, _STAGES = 2**15, 100
+_STAGE, _STAGES = 2**15, 40
 #: Most moves bring a task to one of so many nodes that are nearest to itself, or to a partner.
 _NEAR = 12
 
@@ -84,12 +84,14 @@ def search(
         return nodes
 
     found = [annealed(scattered(), hottest, moves / 2 / runs) for _ in range(runs)]
-    again = max(_FEWEST_REHEATS, 4 * runs)
+    # One placement for each cost, or copies of one that is nearly the best crowd out the others.
+    distinct, again = {cost(nodes): nodes for nodes in found}, max(_FEWEST_REHEATS, 2 * runs)
     for _ in range(again):
-        best = sorted(found, key=cost)[random.integers(min(runs, 3))]
+        best = distinct[random.choice(sorted(distinct)[: 1 + runs // 6])]
         heat = hottest * (coldest / hottest) ** random.uniform(0.2, 0.55)
         found.append(annealed(best, heat, moves / 2 / again))
-    least = min(map(cost, found))
+        distinct[cost(found[-1])] = found[-1]
+    least = min(distinct)
     return [nodes for nodes in found if cost(nodes) == least]
 
 
