@@ -42,7 +42,10 @@ MANY_HOPS = [
     "plan mesh:32x32 alltoall",
     "plan mesh:64x64 permute",
     "plan mesh:128x128 permute",
+    "plan mesh:128x128 permute --fail-links 8256:8257",
     "plan mesh:256x256 flows --flows random.csv",
+    "plan mesh:256x256 flows --flows random.csv --fail-links 32896:32897",
+    "route mesh:256x256 0 65535 --fail-links 32896:32897",
 ]
 #: These are run a second time, with their tiles in the cache.
 WIDE = [

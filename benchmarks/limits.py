@@ -60,6 +60,7 @@ BELOW = [
     "check mesh:45x45 --matrices",
     "check circulant:2048x1x32",
     "check circulant:8192x1x64",
+    "check circulant:65536x1x256",
     "plan mesh:256x256 multicast",
     "plan mesh:256x256 allreduce",
     "plan mesh:256x256 poll",

@@ -86,7 +86,7 @@ def test_any_network(seed):
 
 @pytest.mark.parametrize(
     ("permutation", "message"),
-    [([0, 1], "4 entries"), ([1, 1, 2, 3], "0 and 1 both go to 1"), ([0, 1, 2, 7], "7")],
+    [([0, 1], "has 4, not 2"), ([1, 1, 2, 3], "0 and 1 both go to 1"), ([0, 1, 2, 7], "7")],
 )
 def test_what_is_no_permutation_is_refused(permutation, message):
     with pytest.raises(wc.InputError, match=message):

@@ -214,10 +214,11 @@ def test_bandwidths_that_do_not_fit_fail_the_command(command):
 
 
 def test_networks_are_ranked_by_measured_latency(command):
-    Path("g.csv").write_text(TABLE + "memory,camera,200\ncamera,encode,100\n")
+    """Every task talks to every other, so the gap is well beyond the measurement's noise."""
+    Path("g.csv").write_text("".join(f"{a},{b},100\n" for a in "pqrs" for b in "pqrs" if a != b))
     ranking = command("place line:4 complete:4 --graph g.csv --no-size")["ranking"]
     assert [each["network"] for each in ranking] == ["complete:4", "line:4"]
-    assert 6 <= ranking[0]["latency_mean"] < ranking[1]["latency_mean"]
+    assert 6 <= ranking[0]["latency_mean"] < ranking[1]["latency_mean"] - 0.5
 
 
 @pytest.mark.slow

@@ -62,7 +62,7 @@ class ChoiceRouting(TableRouting):
         if incoming is None:
             row, occurs = self.rows.injected[router], wiring.receivers * wiring.senders[router] > 0
         else:
-            channel = wiring.number[incoming[0].key] * self.vcs + incoming[1]
+            channel = self.number_of(incoming)
             row, occurs = self.rows.after[channel], self._occurs[channel]
         return np.asarray(np.where(occurs, self.layers[:, row], NOWHERE)[:, wiring.column])
 

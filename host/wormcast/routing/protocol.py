@@ -11,6 +11,7 @@ for data that its manager has yet to read.
 """
 
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import product
 
 from wormcast.errors import CheckError, InputError
 from wormcast.routing.acyclic import find_cycle
@@ -72,8 +73,7 @@ def _at_routers(
     network, vcs = routing.network, routing.vcs
 
     def channels(links: Iterable[Link]) -> Iterator[_Resource]:
-        numbers = (routing.wiring.number[link.key] for link in links)
-        return ((plane, _LINK, number * vcs + vc) for number in numbers for vc in range(vcs))
+        return ((plane, _LINK, routing.number_of(each)) for each in product(links, range(vcs)))
 
     for node in senders:
         router, entry = network.endpoints[node], (plane, _ENTRY, node)

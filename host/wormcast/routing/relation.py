@@ -4,6 +4,8 @@ from abc import ABC, abstractmethod
 from functools import cached_property
 from typing import NamedTuple, TypeAlias
 
+import numpy as np
+
 from wormcast.routing.acyclic import find_cycle
 from wormcast.routing.wiring import Array, NumberedWiring
 from wormcast.topology.network import Link, Network
@@ -76,9 +78,15 @@ class Routing(ABC):
     def unreachable(self) -> list[tuple[int, int]]:
         """The pairs of working endpoints that have no route."""
 
-    @abstractmethod
     def stretch(self) -> Stretch | None:
         """How much longer the routes are than they need be; `None` if they are too many to tell."""
+        wiring, cycles = self.wiring, self.latencies()
+        pairs = np.outer(wiring.senders, wiring.receivers)
+        routed = (pairs > 0) & np.isfinite(cycles) & (wiring.distances > 0)
+        if not routed.any():
+            return Stretch(1.0, 1.0)
+        taken, least, pairs = cycles[routed].astype(float), wiring.distances[routed], pairs[routed]
+        return Stretch(float(taken @ pairs / (least @ pairs)), float((taken / least).max()))
 
     @abstractmethod
     def busiest(self) -> tuple[Link, int] | None:
@@ -107,3 +115,6 @@ class Routing(ABC):
 
     def channel(self, number: int) -> LinkChannel:
         return self.wiring.links[number // self.vcs], number % self.vcs
+
+    def number_of(self, channel: LinkChannel) -> int:
+        return self.wiring.number[channel[0].key] * self.vcs + channel[1]

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wormcast.errors import InputError
 from wormcast.routing.choice import routing_for
 from wormcast.topology.network import Link, Network
+from wormcast.topology.reach import require_permutation
 
 #: The search tries other paths on networks up to this many routers, and places this many circuits.
 _SEARCHED, _PLACINGS = 1024, 20_000
@@ -29,7 +29,9 @@ def passes(network: Network, permutation: Sequence[int | None]) -> list[list[Cir
     A Benes network takes one pass, and a Clos network ceil(inputs a switch / middle switches) at
     most. On any other network the passes are searched for.
     """
-    pairs = _pairs(network, permutation)
+    targets = [None if entry is None else network.endpoint(entry) for entry in permutation]
+    require_permutation(network, targets)
+    pairs = [(source, target) for source, target in enumerate(targets) if target is not None]
     local = [Circuit(s, t, ()) for s, t in pairs if network.endpoints[s] == network.endpoints[t]]
     pairs = [(s, t) for s, t in pairs if network.endpoints[s] != network.endpoints[t]]
     if not pairs:
@@ -37,24 +39,6 @@ def passes(network: Network, permutation: Sequence[int | None]) -> list[list[Cir
     rearrangeable = network.regular and network.family in ("benes", "clos")
     first, *others = (_rearranged if rearrangeable else _searched)(network, pairs)
     return [sorted(circuits) for circuits in (first + local, *others)]
-
-
-def _pairs(network: Network, permutation: Sequence[int | None]) -> list[tuple[int, int]]:
-    names = network.endpoint_names
-    if len(permutation) != len(names):
-        raise InputError(
-            f"a permutation of {network.name} has {len(names)} entries, not {len(permutation)}"
-        )
-    sources: dict[int, int] = {}
-    for source, entry in enumerate(permutation):
-        if entry is not None:
-            target = network.endpoint(entry)
-            if sources.setdefault(target, source) != source:
-                both = f"{names[sources[target]]} and {names[source]}"
-                raise InputError(f"not a permutation: nodes {both} both go to {names[target]}")
-            if not network.regular:
-                network.require_reachable([source], [target])
-    return [(source, target) for target, source in sources.items()]
 
 
 def _rearranged(network: Network, pairs: list[tuple[int, int]]) -> list[list[Circuit]]:

@@ -8,7 +8,7 @@ from itertools import pairwise
 import numpy as np
 
 from wormcast.errors import InputError
-from wormcast.routing.relation import EJECT, NOWHERE, LinkChannel, Routing, Stretch
+from wormcast.routing.relation import EJECT, NOWHERE, LinkChannel, Routing
 from wormcast.routing.wiring import Array, NumberedWiring
 from wormcast.topology.network import Link
 
@@ -149,8 +149,7 @@ class TableRouting(Routing):
             row = self.rows.injected[router]
             occurs = used[row] & (self.wiring.senders[router] > 0)
         else:
-            link, vc = incoming
-            channel = self.wiring.number[link.key] * self.vcs + vc
+            link, channel = incoming[0], self.number_of(incoming)
             row, feeding = self.rows.after[channel], self.rows.router == link.source
             entry = channel - self.wiring.first[link.source] * self.vcs
             occurs = ((self.entries[feeding] == entry) & used[feeding]).any(axis=0)
@@ -167,15 +166,6 @@ class TableRouting(Routing):
 
     def latencies(self) -> Array:
         return self._cycles
-
-    def stretch(self) -> Stretch | None:
-        pairs = np.outer(self.wiring.senders, self.wiring.receivers)
-        routed = (pairs > 0) & np.isfinite(self._cycles) & (self._cycles > 0)
-        if not routed.any():
-            return Stretch(1.0, 1.0)
-        taken, least = self._cycles[routed].astype(float), self.wiring.distances[routed]
-        mean = (taken @ pairs[routed]) / (least @ pairs[routed])
-        return Stretch(float(mean), float((taken / least).max()))
 
     def busiest(self) -> tuple[Link, int] | None:
         load = self.loads()

@@ -4,7 +4,7 @@ from itertools import product
 
 import numpy as np
 
-from wormcast.routing.relation import EJECT, LinkChannel, Routing, Stretch
+from wormcast.routing.relation import EJECT, LinkChannel, Routing
 from wormcast.routing.tables import TableRouting
 from wormcast.routing.wiring import Array
 from wormcast.topology.network import Network
@@ -50,9 +50,9 @@ class ValiantRouting(Routing):
             table = self.table(router, None)
             starts = wiring.first[router] * self.vcs + np.unique(table[table >= 0])
             ends = [
-                wiring.number[link.key] * self.vcs + vc
-                for link, vc in product(self.network.incoming[router], range(leg.vcs))
-                if EJECT in leg.table(router, (link, vc))
+                self.number_of(channel)
+                for channel in product(self.network.incoming[router], range(leg.vcs))
+                if EJECT in leg.table(router, channel)
             ]
             edges += product(ends, starts.tolist())
         return [(first, second) for first, second in edges]
@@ -66,15 +66,6 @@ class ValiantRouting(Routing):
         direct = np.nan_to_num(self.leg.latencies().astype(float), posinf=0)
         legs = (direct @ wiring.receivers)[:, None] + wiring.senders @ direct
         return np.asarray((legs + (count - wiring.senders.sum()) * direct) / count)
-
-    def stretch(self) -> Stretch:
-        wiring = self.wiring
-        pairs = np.outer(wiring.senders, wiring.receivers)
-        apart = (pairs > 0) & (wiring.distances > 0)
-        if not apart.any():
-            return Stretch(1.0, 1.0)
-        taken, least, pairs = self.latencies()[apart], wiring.distances[apart], pairs[apart]
-        return Stretch(float(taken @ pairs / (least @ pairs)), float((taken / least).max()))
 
     def busiest(self) -> None:
         return None

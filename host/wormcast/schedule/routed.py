@@ -3,7 +3,7 @@
 import numpy as np
 
 from wormcast.routing import Routing
-from wormcast.routing.relation import EJECT
+from wormcast.routing.relation import EJECT, NOWHERE
 from wormcast.schedule.columns import Ints, Paths
 from wormcast.topology.network import Link
 
@@ -37,7 +37,7 @@ def _by_tables(
     onward = np.empty((len(states), len(network.endpoints)), np.int32)
     for row, (router, channel) in zip(onward, states, strict=True):
         channels = [number[x] * vcs + vc for x in network.outgoing[router] for vc in range(vcs)]
-        row[:] = np.array([*channels, -2, EJECT])[routing.table(router, channel)]
+        row[:] = np.array([*channels, NOWHERE, EJECT])[routing.table(router, channel)]
     state = len(came) + np.array(network.endpoints)[sources]
     pairs, lengths, taken = np.arange(len(state)), np.zeros(len(state), np.int64), list[Ints]()
     first_vcs = np.maximum(onward[state, targets], 0) % vcs

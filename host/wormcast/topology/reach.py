@@ -98,6 +98,25 @@ def require_reachable(network: Graph, sources: Iterable[int], targets: Iterable[
                 )
 
 
+def require_permutation(network: Graph, targets: Sequence[int | None]) -> None:
+    """Raise unless each endpoint has a target of its own that it can reach, or has `None`."""
+    names = network.endpoint_names
+    if len(targets) != len(names):
+        raise InputError(
+            f"a permutation names a destination for each node: {network.name} has"
+            f" {len(names)}, not {len(targets)}"
+        )
+    sources: dict[int, int] = {}
+    for source, target in enumerate(targets):
+        if target is None:
+            continue
+        if (other := sources.setdefault(target, source)) != source:
+            both = f"nodes {names[other]} and {names[source]}"
+            raise InputError(f"not a permutation: {both} both go to {names[target]}")
+        if source != target and not network.regular:
+            require_reachable(network, [source], [target])
+
+
 def describe_parts(network: Graph) -> str:
     """Such as `2 parts: {0, 1, 2} and {3}`."""
     shown = [

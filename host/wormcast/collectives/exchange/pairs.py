@@ -17,12 +17,11 @@ from wormcast.collectives.exchange.unequal import Counted
 from wormcast.collectives.long import Divisible
 from wormcast.collectives.ranking import Plans
 from wormcast.collectives.typed import Typed
-from wormcast.errors import InputError
 from wormcast.planning.pieces.problem import Piece, Problem
 from wormcast.planning.timetable import Timetable
 from wormcast.schedule.model import Schedule
 from wormcast.topology.network import Network, Nodes
-from wormcast.topology.reach import require_few_hops
+from wormcast.topology.reach import require_few_hops, require_permutation
 
 #: An all-to-all is sliced if its blocks are of these lengths, with at most so many flits in all.
 _SLICED_FLITS, _SLICES = range(8, 65), 1 << 16
@@ -206,19 +205,7 @@ class Permute(Reservable, _Moving):
 
     def on(self, network: Network) -> Self:
         task = replace(self, seed=limits.within("seed", self.seed, limits.SEED, 0))
-        to, names = task.destinations(network), network.endpoint_names
-        if len(to) != len(names):
-            raise InputError(
-                f"a permutation names a destination for each node: {network.name} has"
-                f" {len(names)}, not {len(to)}"
-            )
-        sources: dict[int, int] = {}
-        for source, target in enumerate(to):
-            if (other := sources.setdefault(target, source)) != source:
-                both = f"nodes {names[other]} and {names[source]}"
-                raise InputError(f"not a permutation: {both} both go to {names[target]}")
-            if source != target and not network.regular:
-                network.require_reachable([source], [target])
+        require_permutation(network, to := task.destinations(network))
         return replace(task, to=to)
 
     def destinations(self, network: Network) -> tuple[int, ...]:
