@@ -10,6 +10,8 @@ import sys
 from concurrent.futures import ProcessPoolExecutor
 from time import process_time
 
+from rows import header, row, timed
+
 CASES = [
     *(f"mesh:{side}x{side},1,{depth}" for depth in (2, 4) for side in (16, 64)),
     "random:1000,1,4",
@@ -20,7 +22,7 @@ CASES = [
 ROUTER_CYCLES = 2_000_000
 
 
-def measure(case: str) -> str:
+def measure(case: str) -> tuple[object, ...]:
     import networkx as nx
 
     from wormcast.devices import simulate
@@ -35,26 +37,21 @@ def measure(case: str) -> str:
     began = process_time()
     (one,) = cases(spec, vcs=int(vcs), depth=int(depth))
     routers = len(one.network.nodes)
-    cycles, times = ROUTER_CYCLES // routers, []
+    cycles = ROUTER_CYCLES // routers
     with simulate("engine", one.hardware()) as device:
         device.load_routes()
         bench.start(device, one.network, one.traffic, load := 0.4 * one.ideal, seed=0)
         start = process_time() - began
-        for length in [4 * cycles] + [cycles] * 10:
-            began = process_time()
-            device.idle(length)
-            times.append(process_time() - began)
+        times = [timed(device.idle, length)[1] for length in [4 * cycles] + [cycles] * 10]
     speed = cycles * routers / min(times[1:]) / 1e6
     megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10
-    return (
-        f"| {name} | {vcs} | {depth} | {load:.3f} | {start:.2f} "
-        f"| {max(0, times[0] - 4 * min(times[1:])):.2f} | {speed:.0f} | {megabytes} |"
-    )
+    compiling = max(0, times[0] - 4 * min(times[1:]))
+    figures = f"{load:.3f}", f"{start:.2f}", f"{compiling:.2f}", f"{speed:.0f}"
+    return name, vcs, depth, *figures, megabytes
 
 
 if __name__ == "__main__":
-    print("| Network | VCs | Depth | Load | Start (s) | Compile (s) | M router-cycles/s | MB |")
-    print("|---" * 8 + "|")
+    header("Network", "VCs", "Depth", "Load", "Start (s)", "Compile (s)", "M router-cycles/s", "MB")
     with ProcessPoolExecutor(1, max_tasks_per_child=1) as pool:
-        for line in pool.map(measure, sys.argv[1:] or CASES):
-            print(line, flush=True)
+        for cells in pool.map(measure, sys.argv[1:] or CASES):
+            row(*cells)

@@ -14,14 +14,13 @@ from math import nan
 from pathlib import Path
 from statistics import fmean, geometric_mean
 from tempfile import TemporaryDirectory
-from time import process_time
 
 import wormcast as wc
+from rows import header, row, timed
 from wormcast.devices import simulate
 from wormcast.devices.base import Device
 from wormcast.sweeps.grid import cases
 from wormcast_hdl.bus.registers import READ_LATENCY
-from wormcast_hdl.common.codec import Codec
 from wormcast_hdl.emit.verilog import network_verilog
 
 #: BookSim's shortest pipeline with no faster internal clock: three cycles a hop.
@@ -66,17 +65,7 @@ INTERVALS = [
 ]
 
 
-def row(*cells):
-    print("|", " | ".join(map(str, cells)), "|", flush=True)
-
-
-def header(*cells):
-    print()
-    row(*cells)
-    print("|---" * len(cells) + "|")
-
-
-def timed(command):
+def run_timed(command):
     """A program's output and CPU time."""
     before = resource.getrusage(resource.RUSAGE_CHILDREN)
     output = subprocess.run(command, capture_output=True, text=True, timeout=600).stdout
@@ -93,7 +82,7 @@ def booksim(program, family, side, vcs, flits, load, period, samples=2):
     with TemporaryDirectory() as folder:
         file = Path(folder, "settings")
         file.write_text("".join(f"{name} = {value};\n" for name, value in settings.items()))
-        output, seconds = timed([program, file])
+        output, seconds = run_timed([program, file])
     if not (cycles := re.search(r"Time taken is (\d+) cycles", output)):
         sys.exit(f"BookSim did not finish:\n{output[-500:]}")
     latency = re.findall(r"Packet latency average = (\S+)", output)[-1]
@@ -102,12 +91,8 @@ def booksim(program, family, side, vcs, flits, load, period, samples=2):
 
 def measured(case, device, load):
     """A point, and its cycles a second with loading and reading back: the best of three."""
-    times = []
-    for _ in range(3):
-        began = process_time()
-        point = case.measure(device, load)
-        times.append(process_time() - began)
-    return point, (case.settings["warmup"] + case.settings["cycles"]) / min(times)
+    points, times = zip(*(timed(case.measure, device, load) for _ in range(3)), strict=True)
+    return points[-1], (case.settings["warmup"] + case.settings["cycles"]) / min(times)
 
 
 def speed(program):
@@ -147,7 +132,6 @@ class Verilated(Device):
 
     def __init__(self, hardware, folder):
         self.hardware, self.seconds = hardware, 0.0
-        self._address = Codec(hardware.config.address_layout).pack
         Path(folder, "noc.v").write_text(network_verilog(hardware.params, "noc"))
         command = "verilator --cc --exe --build -O3 --x-assign fast --x-initial fast --top noc"
         flags = ["-MAKEFLAGS", "OPT_FAST=-O3", "-CFLAGS", "-march=native"]
@@ -165,7 +149,7 @@ class Verilated(Device):
         return int(self._process.stdout.readline())
 
     def _access(self, command, span, values):
-        first = self._address(row=span.row, port=span.port, region=span.region)
+        first = self.hardware.address(span)
         return [self._ask(command, span.tile, first + n, value) for n, value in enumerate(values)]
 
     def reset(self):
@@ -232,7 +216,7 @@ def start():
         short = "--loads 0.01 --cycles 1000"
         for words in ("mesh:8x8", f"mesh:64x64 {short}", "mesh:64x64", f"{file} {short}"):
             arguments = [f"{folder}/{file}" if word == file else word for word in words.split()]
-            output, seconds = timed(
+            output, seconds = run_timed(
                 [sys.executable, "-m", "wormcast", "sweep", *arguments, "--jobs=1"]
             )
             assert "zero-load" in output, words

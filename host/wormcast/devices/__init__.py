@@ -28,6 +28,9 @@ def connect(port: str) -> SerialDevice:
 
 def simulate(name: str, hardware: Hardware, vcd: Path | None = None) -> Device:
     """A simulator of the hardware, which writes its waveform to `vcd`."""
+    from wormcast.hardware.sizes import require_simulable
+
+    require_simulable(hardware.network, hardware.config, hardware.kinds)
     if name == "engine":
         from wormcast.devices.engine import EngineDevice
 

@@ -11,7 +11,6 @@ from wormcast.devices.base import Device
 from wormcast.errors import CheckError, InputError
 from wormcast.hardware import Hardware, Span
 from wormcast_hdl.bus.registers import READ_LATENCY
-from wormcast_hdl.common.codec import Codec
 from wormcast_hdl.emit.verilog import network_verilog
 from wormcast_hdl.latency import SETTLE
 from wormcast_sim.process import SimulatorError
@@ -27,8 +26,7 @@ class CocotbDevice(Device):
         from wormcast_sim.cocotb.remote import serving
         from wormcast_sim.cocotb.simulators import require
 
-        self.name, self.hardware = name, hardware
-        self._address, self._stack = Codec(hardware.config.address_layout), ExitStack()
+        self.name, self.hardware, self._stack = name, hardware, ExitStack()
         with _translated():
             require(name)
             verilog = network_verilog(hardware.params, _TOP)
@@ -66,7 +64,7 @@ class CocotbDevice(Device):
             return self._server(method, *arguments)
 
     def _addresses(self, span: Span) -> range:
-        first = self._address.pack(row=span.row, port=span.port, region=span.region)
+        first = self.hardware.address(span)
         return range(first, first + span.rows)
 
     def _known(self, bits: str, span: Span) -> int:

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from functools import cache
 from itertools import accumulate
 from pathlib import Path
 from typing import Any
@@ -13,9 +12,8 @@ from numpy.typing import NDArray
 from wormcast.devices.base import Device
 from wormcast.devices.preload import RAMS, SpanRows, preload, read_banks
 from wormcast.errors import InputError
-from wormcast.hardware import Hardware, Span, sizes
+from wormcast.hardware import Hardware, Span
 from wormcast_hdl.bus.registers import READ_LATENCY, Region
-from wormcast_hdl.common.codec import Codec
 from wormcast_hdl.latency import SETTLE
 from wormcast_hdl.probe.trace import Tracer
 from wormcast_sim.engine import EngineError
@@ -32,13 +30,11 @@ class EngineDevice(Device):
 
     def __init__(self, hardware: Hardware, vcd: Path | None = None) -> None:
         self.hardware = hardware
-        sizes.require_simulable(hardware.network, hardware.config, hardware.kinds)
         try:
             self.engine = network_engine(hardware.params, hardware.network.nodes, vcd)
         except (EngineError, MemoryError) as error:
             raise InputError(f"the engine cannot hold this hardware: {error}") from error
         self.engine.set("bus__tile", np.arange(self.engine.tiles) % hardware.config.routers)
-        self._address = Codec(hardware.config.address_layout)
         # Blank data is marked as missing by an empty pass, which would be noise in a waveform.
         self.blank = frozenset({Region.ROUTES} if vcd else {Region.ROUTES, Region.DATA})
         self._has_waveform = vcd is not None
@@ -138,10 +134,10 @@ class EngineDevice(Device):
     ) -> list[int]:
         """Write `data` to these `rows` of each span, or read them. A tile takes a row a cycle."""
         engine, late = self.engine, READ_LATENCY - 1 if data is None else 0
-        free, heads, first = [0] * engine.tiles, [], cache(self._address.pack)
-        for (tile, port, region, row, _), count in zip(spans, map(len, rows), strict=True):
-            heads.append((tile, free[tile], first(row=row, port=port, region=region), count))
-            free[tile] += count
+        free, heads = [0] * engine.tiles, []
+        for span, count in zip(spans, map(len, rows), strict=True):
+            heads.append((span.tile, free[span.tile], self.hardware.address(span), count))
+            free[span.tile] += count
         tiles, cycles, addresses, lengths = np.array(heads).T
         within = np.arange(lengths.sum()) - np.repeat(np.cumsum(lengths) - lengths, lengths)
         tiles, cycles = np.repeat(tiles, lengths), np.repeat(cycles, lengths) + within

@@ -1,9 +1,9 @@
 """A network as it is built: the gateware's parameters, and where each link and lane is in it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from enum import IntEnum
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, NamedTuple
 
 from wormcast.calls import settled
@@ -17,6 +17,7 @@ from wormcast.hardware.route_tables import RouteTables
 from wormcast.routing import Routing, require_safe, routing_for
 from wormcast_hdl.axi.attachment import AxiPorts
 from wormcast_hdl.call.hosted import HostedCalls
+from wormcast_hdl.common.codec import Codec
 from wormcast_hdl.link.plane import Kind, Plane
 from wormcast_hdl.network.params import Params, Tables
 from wormcast_hdl.probe.counters import Counters
@@ -80,6 +81,14 @@ class Hardware:
         """Every (endpoint, lane) of the sequencers."""
         kinds = self.kinds
         return [(e, k) for e, (r, _) in enumerate(self.seats) for k in range(kinds[r].lanes)]
+
+    def address(self, span: Span) -> int:
+        """The address, on its tile's bus, of a span's first row."""
+        return self._address(row=span.row, port=span.port, region=span.region)
+
+    @cached_property
+    def _address(self) -> Callable[..., int]:
+        return cache(Codec(self.config.address_layout).pack)
 
     def ports_for_planning(self) -> int | None:
         """The `ports` option with which a plan fits the sequencers' lanes."""

@@ -15,7 +15,6 @@ from wormcast.devices.base import Device
 from wormcast.errors import CheckError, InputError
 from wormcast.files import replacing
 from wormcast.hardware import Span, image, needs
-from wormcast.hardware.sizes import require_simulable
 from wormcast.runs import activity, stall
 from wormcast.runs.background import Background
 from wormcast.runs.elements import packed
@@ -111,7 +110,6 @@ def _simulate(
         scratch = stack.enter_context(replacing(vcd)) if vcd else None
         hardware = needs.hardware_for(compiled, trace=trace, **traffic.features if traffic else {})
         sizes.require_brief(hardware.network, compiled.timing.cycles + image.bus_rows(compiled))
-        require_simulable(hardware.network, hardware.config, hardware.kinds)
         with devices.simulate(device, hardware, scratch) as simulator:
             try:
                 return execute(simulator, compiled, words, data, traffic)

@@ -62,6 +62,6 @@ def serving(
 
 
 def _inputs(verilog: str, top: str) -> list[str]:
-    """The inputs of a module that Yosys wrote, other than its clock."""
+    """The inputs of the top module, other than its clock."""
     module = verilog.partition(f"module {top}(")[2].partition("endmodule")[0]
     return [name for name in re.findall(r"(?m)^ *input .*?(\w+);", module) if name != "clk"]

@@ -36,7 +36,9 @@ class Engine:
     """Tiles on one clock. Tile `t` is an instance of the component `kinds[kind_of[t]]`.
 
     A port is a leaf of a signature, named by its path joined with "__". `names` are the tiles'
-    scopes in the waveform `vcd`. A kind may be `lowered` already.
+    scopes in the waveform `vcd`, which has their ports and registers. A kind may be `lowered`
+    already. Values are `uint64` arrays, `int64` for a signed port, and Python's integers past 64
+    bits. A row past the end of a memory reads as 0.
     """
 
     def __init__(
@@ -103,6 +105,7 @@ class Engine:
         )
 
     def step(self, n: int = 1) -> None:
+        """Take `n` clock edges."""
         self._advance(n, None)
 
     def run(self, limit: int, until: str | None = None) -> int:
@@ -113,7 +116,7 @@ class Engine:
         return self._advance(limit, until)
 
     def reset(self) -> None:
-        """One cycle of synchronous reset. Memories and `reset_less` registers are not cleared."""
+        """One cycle of reset. Memories, read ports and `reset_less` registers are not cleared."""
         self.set(RESET, 1)
         self.step()
         self.set(RESET, 0)

@@ -41,7 +41,7 @@ def lower(netlist: Netlist) -> LoweredTile:
 
     @cache
     def packed(nets: Nets) -> list[int]:
-        return _bytes(words, lookup(nets))
+        return words.vectors(lookup(nets))
 
     def stamp(copy: PartCopy) -> Stamp:
         return Stamp(template(copy.netlist), circuit, copy.path, lambda x: packed(copy.inputs[x]))
@@ -77,14 +77,8 @@ def lower(netlist: Netlist) -> LoweredTile:
     inputs = sum(len(port.vectors) for port in circuit.inputs.values())
     for name, nets in netlist.outputs.items():
         driven = circuit.outputs[name] = FramePort(len(nets), name in netlist.signed, [], [])
-        _drive(circuit, driven, _bytes(words, lookup(nets)), inputs)
+        _drive(circuit, driven, words.vectors(lookup(nets)), inputs)
     return circuit
-
-
-def _bytes(words: WordLogic, word: Word) -> list[int]:
-    """A word as a port has it: in bytes, of which the last may be a mask."""
-    pieces = [word[low : low + 8] for low in range(0, len(word), 8)]
-    return [words.mask(piece[0]) if len(piece) == 1 else words.pack(piece) for piece in pieces]
 
 
 def _drive(circuit: LoweredTile, port: FramePort, nodes: list[int], inputs: int) -> None:

@@ -13,7 +13,12 @@ RESET = "$reset"
 
 
 class EngineError(ValueError):
-    """The engine cannot run this design, or was asked for something that it lacks."""
+    """The engine cannot run this design, or was asked for something that it lacks.
+
+    It refuses a clock domain other than `sync`, an asynchronous reset, logic that reads the clock,
+    an `Instance`, `Print`, `Assert` or I/O buffer, a combinational loop, a combinational path from
+    a wired input to a wired output, and a tile with more than 256 MiB of state.
+    """
 
 
 class Gate(NamedTuple):

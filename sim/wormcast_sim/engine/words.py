@@ -65,6 +65,11 @@ class WordLogic:
     def bytes(self, word: Word, clean: bool = False) -> list[int]:
         return [self.pack(word[low : low + 8], clean=clean) for low in range(0, len(word), 8)]
 
+    def vectors(self, word: Word) -> list[int]:
+        """A word as a frame holds it: in bytes, of which the last is a mask if it has one bit."""
+        pieces = [word[low : low + 8] for low in range(0, len(word), 8)]
+        return [self.mask(piece[0]) if len(piece) == 1 else self.pack(piece) for piece in pieces]
+
     def join(self, nodes: Iterable[int], width: int) -> list[int]:
         return [bit for node in nodes for bit in self.bits(node, range(8))][:width]
 
