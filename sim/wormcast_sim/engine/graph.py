@@ -70,7 +70,7 @@ class ByteGraph:
                         nodes[node] = ("pick", None, *((s, a, b) if s < t else (t, b, a)))
 
     def apply(self, name: str, *operands: int) -> int:
-        """Any operation that has no detail. Those that `fuse` makes are taken apart again."""
+        """Any operation that has no detail. A "merge" or a "pick" is taken apart."""
         match name, operands:
             case "mux", _:
                 return self.mux(*operands)
@@ -104,6 +104,12 @@ class ByteGraph:
             return self.op("and", self.invert(select), b)
         is_mask = self.is_mask[a] and self.is_mask[b]
         return self.add(("mux", None, select, a, b), is_mask, self.ones[a] | self.ones[b])
+
+    def merge(self, a: int, bits: int, b: int) -> int:
+        """`a & bits | b`, as one node if that is no loss. `bits` is a constant."""
+        if min(a, b) < CONSTANTS:
+            return self.apply("merge", a, bits, b)
+        return self.add(("merge", None, a, bits, b), False, self.ones[a] & bits | self.ones[b])
 
     def op(self, name: str, a: int, b: int) -> int:
         """One of the operations in `_FOLD`. Shifts are by constants."""

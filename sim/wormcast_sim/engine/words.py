@@ -58,8 +58,9 @@ class WordLogic:
             if shift:
                 node = op("shl", node, shift) if shift > 0 else op("shr", node, -shift)
             if self.graph.ones[node] & cared & ~wanted:
-                node = op("and", node, wanted)
-            byte = op("or", byte, node) if byte else node
+                byte = self.graph.merge(node, wanted, byte)
+            else:
+                byte = op("or", byte, node) if byte else node
         return byte
 
     def bytes(self, word: Word, clean: bool = False) -> list[int]:
