@@ -166,9 +166,9 @@ class Router(Part):
                 ahead.en.eq(buffer.ready),
                 lane.ready.eq(buffer.ready),
             ]
-        request = Cat(
-            request[plane.channel(port, plane.plain_vc(vc))] for port, vc in self.turns[channel]
-        )
+        bits = [plane.channel(port, plane.plain_vc(vc)) for port, vc in self.turns[channel]]
+        if bits != [*range(len(request))]:
+            request = Cat(request[bit] for bit in bits)
         m.d.comb += [buffer.flit.eq(flit), buffer.request.eq(request)]
         if channel.port < plane.degree and plane.wire_vcs > 1:
             m.d.comb += buffer.valid.eq(link.valid[channel.vc])

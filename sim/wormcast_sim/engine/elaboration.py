@@ -47,7 +47,7 @@ def elaborate(component: Any, probes: bool = False, copies: bool = False) -> Net
     fresh = _COPIED
     for _, _, made in parts.values():
         for signal in made.values():
-            nets = nir.Value(map(nir.Net, range(fresh, fresh := fresh + len(signal))))
+            nets = _nets(map(nir.Net, range(fresh, fresh := fresh + len(signal))))
             emitter.netlist.signals[signal] = nets
     emitter.emit_fragment(top, None)
     nets_of = emitter.resolved()
@@ -117,7 +117,7 @@ class _Emitter(ir.NetlistEmitter):  # type: ignore[misc]
                 self._domain(domain)
             for statements in fragment.statements.values():
                 self._count(statements)
-        super().__init__(nir.Netlist(), SimpleNamespace(ports=ports, fragments=fragments))
+        super().__init__(_Cells(), SimpleNamespace(ports=ports, fragments=fragments))
         for _, signal, direction in ports:
             if direction is ir.PortDirection.Input:
                 self.emit_signal(signal)
@@ -202,6 +202,18 @@ class _Emitter(ir.NetlistEmitter):  # type: ignore[misc]
                     if not isinstance(signal, Signal):
                         raise EngineError("the engine has only the sync domain, and drives it")
                     self._assigned[signal.duid] += 1
+
+
+class _Cells(nir.Netlist):  # type: ignore[misc]
+    """Gives out a word's nets at once, where Amaranth checks each in turn."""
+
+    def add_value_cell(self, width: int, cell: Any) -> Any:
+        last = nir.Net.from_cell(self.add_cell(cell), max(0, width - 1))
+        return _nets(map(nir.Net, range(last + 1 - width, last + 1)))
+
+    def alloc_late_value(self, signal: Any) -> Any:
+        self.last_late_net -= len(signal)
+        return _nets(map(nir.Net, range(self.last_late_net, self.last_late_net + len(signal))))
 
 
 def _nets(nets: Any) -> Any:
