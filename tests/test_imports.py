@@ -40,6 +40,6 @@ def test_the_manuals_dotted_names_exist():
     names = set(re.findall(r"`(wormcast(?:_hdl|_sim|_boards)?(?:\.\w+)+)[`(]", text))
     # A build's files are named `wormcast.bit` and so on.
     names = {name for name in names if not re.search(r"\.(bin|bit|fs|json|rpt|sh|tim)$", name)}
-    assert "wormcast.schedule.checker.check" in names
+    assert "wormcast.limits" in names
     for name in names:
         resolve_name(name)
