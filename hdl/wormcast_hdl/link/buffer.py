@@ -67,10 +67,16 @@ class Buffer(wiring.Component):
         left = self.wants & ~self.taken
         m.d.comb += [
             self.head.eq(Mux(self.ready, self.flit, skid)),
-            self.wants.eq(_wanted(pending, self.ready, self.request)),
             self.leaves.eq((self.valid | ~self.ready) & ~left.any()),
         ]
-        m.d.sync += [pending.eq(left), self.ready.eq(~left.any())]
+        m.d.sync += self.ready.eq(~left.any())
+        if self._forks or self._trailing:
+            m.d.comb += self.wants.eq(_wanted(pending, self.ready, self.request))
+            m.d.sync += pending.eq(left)
+        else:
+            # A request is served whole, so it can wait in a register that has no logic before it.
+            waiting, _ = hold(m, self.request, self.ready, 0, "waiting")
+            m.d.comb += self.wants.eq(Mux(self.ready, self.request, waiting))
         if self._delays and self._trailing:
             # `ready` also holds a whole lane still. The route needs a quicker copy of it.
             # The copy has no reset, so that synthesis cannot merge the two.
