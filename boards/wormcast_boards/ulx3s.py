@@ -37,7 +37,7 @@ class Ulx3s(Board):
         return Sizes(words=512, instructions=512, counters=True, traffic=small, join=join)
 
     def rates(self, lanes: list[int]) -> tuple[float, ...]:
-        return 60, 25, 50, 70, 75, 80
+        return 80, 25, 50, 60, 70, 75
 
     def clock(self, m: Module, oscillator: Value, mhz: float) -> tuple[Value, Value]:
         """CLKOP runs at the oscillator's rate and closes the loop. CLKOS is the clock."""

@@ -6,6 +6,7 @@ import pytest
 
 import wormcast as wc
 from wormcast.boards import build, room, tools
+from wormcast.boards.description import BoardDescription
 
 
 def make(folder, board="icebreaker", **options):
@@ -71,3 +72,26 @@ def test_a_failed_or_damaged_build_is_built_again(tmp_path, monkeypatch):
     with ZipFile(kept, "w") as damaged:
         damaged.writestr("wormcast.bin", "other bits")
     assert not make(out)["cached"] and (out / "wormcast.bin").read_text() == "bits"
+
+
+def test_only_a_default_clock_that_is_missed_gives_way_to_a_lower(tmp_path, monkeypatch):
+    tried, out = [], tmp_path / "out"
+
+    def implement(steps, scratch, mhz, _):
+        tried.append(mhz)
+        (scratch / "wormcast.bit").write_text("bits")
+        return {"fmax_mhz": tools.require_timing("Max frequency for clock 'clk': 72.5 MHz", mhz)}
+
+    monkeypatch.setenv("WORMCAST_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setattr(room, "chip_of", lambda _: None)
+    monkeypatch.setattr(build.pinning, "pin", lambda *_: None)
+    monkeypatch.setattr(tools, "synthesise", lambda *_: None)
+    monkeypatch.setattr(tools, "implement", implement)
+    report = make(out, "ulx3s")
+    assert tried == [80, 60] and (report["missed_mhz"], report["clock_mhz"]) == (80, 60)
+    assert BoardDescription.load(out).mhz == 60
+
+    small = {"width": 8, "traffic": False, "counters": False}
+    assert build.build(build.design(wc.network("line:2"), "ulx3s", mhz=60, **small), out)["cached"]
+    with pytest.raises(wc.InputError, match=r"it reaches 72\.5 MHz, not 80"):
+        build.build(build.design(wc.network("line:2"), "ulx3s", mhz=80, **small), out)

@@ -56,7 +56,7 @@ def test_the_rates_of_the_usb_chips(chip, baud, rate):
 
 
 @pytest.mark.parametrize(
-    ("board", "divisor"), [("ulx3s", 20), ("icebreaker", 4), ("tangnano9k", 9), ("arty-a7", 17)]
+    ("board", "divisor"), [("ulx3s", 27), ("icebreaker", 4), ("tangnano9k", 9), ("arty-a7", 17)]
 )
 def test_every_board_takes_the_manuals_baud_rate(board, divisor):
     assert build.design(wc.network("line:2"), board, baud=3_000_000).divisor == divisor

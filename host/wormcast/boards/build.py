@@ -4,12 +4,14 @@ import json
 import shutil
 import subprocess
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 from zipfile import ZIP_DEFLATED, ZipFile
 
 from amaranth.build import ResourceError
+from msgspec import structs
 
 from wormcast import hardware, limits
 from wormcast.boards import pinning, room, tools
@@ -27,6 +29,8 @@ from wormcast_boards.protocol import BAUD
 from wormcast_boards.top import BridgedNetwork, Top
 
 REPORT = "build.json"
+#: A design that is placed anew may reach only this share of the rate that it reached before.
+_MARGIN = 0.9
 _PURPOSE = "the build"
 _BITSTREAMS = tuple(f"{NAME}.{suffix}" for suffix in ("bit", "bin", "fs"))
 _LOGS = (f"{NAME}.rpt", f"{NAME}.tim")
@@ -43,6 +47,18 @@ class BoardDesign:
     baud: int
     #: The cycles in a bit on the serial line.
     divisor: int
+    #: The board's other rates, unless the user chose this one.
+    other_rates: tuple[float, ...] = ()
+
+    def slowed(self, reached: float) -> "BoardDesign | None":
+        """The design at the highest of its other rates that is well below the MHz `reached`."""
+        most = min(_MARGIN * reached, self.description.mhz)
+        for mhz in sorted((float(rate) for rate in self.other_rates if rate < most), reverse=True):
+            with suppress(InputError):
+                cycles = divisor(self.baud, mhz, self.board.usb_chip)
+                description = structs.replace(self.description, mhz=mhz)
+                return replace(self, description=description, divisor=cycles)
+        return None
 
     @property
     def choices(self) -> dict[str, Any]:
@@ -79,11 +95,10 @@ def design(
     if mhz is not None and mhz not in rates:
         listed = ", ".join(f"{rate:g}" for rate in sorted(rates))
         raise InputError(f"{board} has no clock of {mhz:g} MHz: choose from {listed}")
-    mhz = float(mhz or rates[0])
+    mhz, others = (float(mhz), ()) if mhz else (float(rates[0]), rates[1:])
     cycles = divisor(baud, mhz, found.usb_chip)
-    return BoardDesign(
-        found, BoardDescription.of(hardware.Hardware(chosen), board, mhz), baud, cycles
-    )
+    description = BoardDescription.of(hardware.Hardware(chosen), board, mhz)
+    return BoardDesign(found, description, baud, cycles, others)
 
 
 def build(
@@ -96,8 +111,21 @@ def build(
 ) -> dict[str, Any]:
     """Write the bitstream, or else a vendor's project, and give the report that lies beside it.
 
-    A `dry` build writes only what a simulated board needs.
+    A `dry` build writes only what a simulated board needs. A design that misses the board's default
+    clock is built again at a lower one.
     """
+    try:
+        return _build(design, folder, seed, dry, progress)
+    except tools.MissedClockError as error:
+        if not (slower := design.slowed(error.reached)):
+            raise
+    report = build(slower, folder, seed=seed, progress=progress)
+    return report | {"missed_mhz": design.description.mhz}
+
+
+def _build(
+    design: BoardDesign, folder: Path, seed: int, dry: bool, progress: Progress
+) -> dict[str, Any]:
     description, rom = design.description, design.description.rom()
     limits.within("seed", seed, 2**31 - 1)
     report = {"network": description.network.name, "board": description.board, "bitstream": None}

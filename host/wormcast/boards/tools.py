@@ -32,6 +32,17 @@ _STAGES = {
 }
 
 
+class MissedClockError(InputError):
+    """The routed design is too slow for its clock. It `reached` so many MHz."""
+
+    def __init__(self, reached: float, wanted: float) -> None:
+        super().__init__(
+            f"the design misses timing: it reaches {reached:g} MHz, not {wanted:g}."
+            f" Try another --seed or a lower --clock, or {LESS_LOGIC}"
+        )
+        self.reached = reached
+
+
 def commands(files: dict[str, Any], mhz: float, seed: int) -> list[list[str]] | None:
     """The commands of an Amaranth build plan, for the tools from pip. None if it needs others."""
     planned = json.loads(files[f"build_{NAME}.json"])["commands"]
@@ -92,10 +103,7 @@ def require_timing(log: str, mhz: float) -> float:
     fmax = min(map(float, rates.values()))
     missed = re.findall(r"(?m)^Warning: Max frequency for .*: ([\d.]+) MHz \(FAIL at ([\d.]+)", log)
     for reached, wanted in [(fmax, mhz)] if fmax < mhz else missed:
-        raise InputError(
-            f"the design misses timing: it reaches {float(reached):g} MHz, not {float(wanted):g}."
-            f" Try another --seed or a lower --clock, or {LESS_LOGIC}"
-        )
+        raise MissedClockError(float(reached), float(wanted))
     reported = sum(map(int, re.findall(r"(\d+) Hold/min time violations", log)[-1:]))
     if count := reported and reported - len(_FALSE_HOLD.findall(log)):
         raise InputError(

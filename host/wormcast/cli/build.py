@@ -19,7 +19,12 @@ def add_arguments(parser: ArgumentParser, argv: Sequence[str]) -> None:
     )
     parser.add_argument("-o", "--output", type=Path, metavar="DIR", required=True)
     parser.add_argument("--program", action="store_true", help="load it with openFPGALoader")
-    parser.add_argument("--clock", type=float, metavar="MHZ", help="default: the board's own")
+    parser.add_argument(
+        "--clock",
+        type=float,
+        metavar="MHZ",
+        help="default: the board's own, or a lower one if need be",
+    )
     parser.add_argument("--baud", type=int, help="default: the rate that serial:PORT uses")
     parser.add_argument("--seed", type=int, default=1, help="of the placer")
     parser.add_argument("--dry-run", action="store_true", help="describe it for `wormcast board`")
@@ -83,4 +88,9 @@ def _print(report: dict[str, Any]) -> None:
     ]
     print_table(["resource", "used", "available"], rows)
     print(f"\nmeets {report['clock_mhz']:g} MHz, and would reach {report['fmax_mhz']:g} MHz")
+    if "missed_mhz" in report:
+        print(
+            f"a first try missed {report['missed_mhz']:g} MHz:"
+            f" give --clock {report['clock_mhz']:g} to skip it next time"
+        )
     print(report["bitstream"] + " (from the cache)" * report["cached"])
