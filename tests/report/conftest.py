@@ -4,7 +4,7 @@ import pytest
 
 import browsers
 import wormcast as wc
-from pages import scene_of
+from report.pages import scene_of
 from wormcast.runs import runner
 
 

@@ -5,7 +5,7 @@ import json
 import pytest
 
 import wormcast as wc
-from pages import hover
+from report.pages import hover
 
 
 @pytest.fixture(scope="module")

@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 import wormcast as wc
-from pages import BLUE, RED, hover, scene_of, where
+from report.pages import BLUE, RED, hover, scene_of, where
 from wormcast.report.layout import along, layout
 from wormcast.topology.draft import assemble
 

@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 import wormcast as wc
-from pages import AMBER, BLUE, RED, hover, scene_of, where
+from report.pages import AMBER, BLUE, RED, hover, scene_of, where
 from serial_lines import on_a_terminal
 from wormcast import limits
 from wormcast.boards import build

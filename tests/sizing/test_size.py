@@ -7,6 +7,7 @@ from collections import Counter
 import pytest
 
 import wormcast as wc
+from tools import slow
 from wormcast.boards import build, room
 from wormcast.cli import main
 from wormcast.sizing import families, pieces, placing, sampling, synthesis, tools
@@ -38,10 +39,6 @@ def whole(folder, network, fpga="ecp5", **options):
 def printed(capsys, command):
     assert main([*command.split(), "--json"]) == 0
     return json.loads(capsys.readouterr().out)
-
-
-def slow(*values):
-    return pytest.param(*values, marks=pytest.mark.slow)
 
 
 @pytest.mark.parametrize(
