@@ -107,6 +107,7 @@ def test_the_component_has_the_ports(file):
         ({"name": "sync_start"}, "twice"),
         ({"name": "lane1", "via": "stream"}, "stream ports have"),
         ({"flits": 4}, "when the call is made"),
+        ({"members": [0, 1]}, "under the key `to`"),
         ({"rot": 1}, "did you mean 'root'"),
         ({"root": 1}, "allreduce has no root"),
         ({"collective": "gather", "op": "max"}, "gather has no op"),
@@ -151,3 +152,23 @@ def test_an_error_in_a_file_gives_its_line(file):
     file.write_text(FILE.replace("x0y1", "x0y2"))
     with pytest.raises(wc.InputError, match="line 4: "):
         wc.network(file)
+
+
+def test_check_counts_the_calls(file, wormcast):
+    assert wormcast("check soc.toml --json")["calls"] == 3
+    assert re.search(r"(?m)^calls +3$", wormcast("check soc.toml"))
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("int16", "float", "call grads: unknown dtype 'float'"),
+        ("int16", "uint64", "does not fit a flit of 32 bits"),
+        ("news", "sync_start", "twice"),
+        ('"mesh:2x2"', '"mesh:2x2"\nlatency = 200', "from a call's member to its middle"),
+    ],
+)
+def test_check_refuses_the_calls_that_verilog_does(file, wormcast, old, new, message):
+    file.write_text(FILE.replace(old, new).replace("x0y1", "2"))
+    complaint = wormcast("check soc.toml", 2)
+    assert message in complaint and complaint == wormcast("verilog soc.toml -o out", 2)

@@ -46,16 +46,17 @@ def main(arguments: Namespace) -> int:
             facts = {}
         network = proof.routing.network
         matrices = _matrices(network) if arguments.matrices else {}
-        document, groups = _document(proof), _groups(proof) | ({} if saved else _axi(proof))
+        document, parts = _document(proof), _groups(proof)
+        parts |= {} if saved else _axi(proof) | _calls(network)
     if arguments.output:
         from wormcast.report.drawing import draw
 
         marked = proof.cycle or ([proof.busiest] if proof.busiest else [])
         draw(network, arguments.output, links=[link for link, _ in marked])
     if arguments.json:
-        print_json(facts | document | groups | matrices)
+        print_json(facts | document | parts | matrices)
     else:
-        print_facts(facts | _summary(proof, document) | groups)
+        print_facts(facts | _summary(proof, document) | parts)
         for title, matrix in matrices.items():
             names = list(map(printable, network.nodes))
             print(f"\n{title.replace('_', ' ')}:")
@@ -113,6 +114,19 @@ def _axi(proof: Proof) -> dict[str, Any]:
         "axi_planes": len(APART) * routing.network.options.built_as(routing.vcs)["planes"],
         "axi_deadlock_free": True,
     }
+
+
+def _calls(network: Network) -> dict[str, Any]:
+    """Refuse the calls that an export would refuse."""
+    if not (listed := dict(network.options.parts).get("calls")):
+        return {}
+    from wormcast.calls import settled, trees_of
+    from wormcast.export.call_header import require_free_names
+
+    calls = settled(network, listed)
+    trees_of(network, calls)
+    require_free_names("wormcast_noc", [call for call in calls if not call.by_stream])
+    return {"calls": len(calls)}
 
 
 def _document(proof: Proof) -> dict[str, Any]:

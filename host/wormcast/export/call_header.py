@@ -108,7 +108,7 @@ _RESULTS = {name: each.value for name, each in Outcome.__members__.items()} | {"
 def call_header(name: str, calls: Sequence[Call], base: int = 0) -> str:
     """A header for the `calls` that are not by stream, whose registers begin at `base` on a node's
     port. It stands alone, or after `header`."""
-    _require_free_names(name, calls)
+    require_free_names(name, calls)
     text = _BEGINNING + ACCESS + "\n".join(_definitions(base)) + "\n" + _COMMON
     for number, call in enumerate(calls):
         text += (_BARRIER if call.collective == "barrier" else _WITH_DATA).format(
@@ -126,7 +126,8 @@ def _definitions(base: int) -> Iterator[str]:
         yield from field_macros(f"CALL_{register}", layout)
 
 
-def _require_free_names(top: str, calls: Sequence[Call]) -> None:
+def require_free_names(top: str, calls: Sequence[Call]) -> None:
+    """Refuse calls from memory whose C functions would clash, or take a name of the header's."""
     taken = set(re.findall(r"@_(\w+)", _COMMON + LOADING + RUNNING))
     for call in calls:
         for function in (call.name, f"{call.name}_start"):

@@ -11,11 +11,12 @@ from wormcast.options import CallOptions
 
 _KEYS = [each.name for each in fields(CallOptions)]
 _AT_RUN_TIME = "the length is given when the call is made"
-#: Options of a planned collective that a call does not have, and why.
+#: Keys that one might expect of a call, and why it does not have them.
 _NOT_KEYS = {
     "flits": _AT_RUN_TIME,
     "count": _AT_RUN_TIME,
     "algorithm": "a call has wires of its own, and one way through them",
+    "members": "list them under the key `to`",
     "signed": "dtype says so, as in int32",
 }
 
