@@ -117,11 +117,19 @@ def require_permutation(network: Graph, targets: Sequence[int | None]) -> None:
             require_reachable(network, [source], [target])
 
 
+def unlinked(network: Graph) -> list[str]:
+    """The names of the routers that have not failed, but have no working link."""
+    passed = {end for link in network.links for end in link[:2]}.union(network.failed_nodes)
+    return [name for router, name in enumerate(network.nodes) if router not in passed]
+
+
 def describe_parts(network: Graph) -> str:
-    """Such as `2 parts: {0, 1, 2} and {3}`."""
+    """Such as `2 parts: {0, 1, 2} and {3}; there is no link at 3`."""
     shown = [
         "{" + ", ".join(first_few([network.nodes[router] for router in part])) + "}"
         for part in network.parts
     ]
     *others, last = first_few(shown)
-    return f"{len(shown)} parts: {', '.join(others)} and {last}"
+    alone = ", ".join(first_few(unlinked(network)))
+    cause = alone and f"; there is no link at {alone}"
+    return f"{len(shown)} parts: {', '.join(others)} and {last}{cause}"

@@ -2,6 +2,7 @@
 
 import re
 import warnings
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import fields, replace
 from pathlib import Path
@@ -10,6 +11,7 @@ from typing import Any
 from wormcast import limits
 from wormcast.errors import InputError, unknown
 from wormcast.files import is_path
+from wormcast.files.rows import is_number
 from wormcast.files.toml import TomlFile, plain_keys
 from wormcast.options import PUBLIC, PortOptions
 from wormcast.topology.calls import read_call
@@ -17,9 +19,10 @@ from wormcast.topology.draft import Draft, latency_of
 from wormcast.topology.families import family
 from wormcast.topology.names import first_few
 from wormcast.topology.network import Network
+from wormcast.topology.reach import unlinked
 from wormcast.topology.system import PORT_LISTS, EntryError, read_port, system_of
 
-_SHAPE = ("nodes", "links", "endpoints", "latency")
+_SHAPE = ("names", "nodes", "links", "endpoints", "latency")
 _KEYS = ("network", *_SHAPE, *PUBLIC, "calls", *PORT_LISTS, "fail_nodes", "fail_links")
 
 
@@ -141,6 +144,8 @@ class _NetworkFile(TomlFile):
             latency = None if latency is None else latency_of(latency)
         with self.at("endpoints") as each:
             each = None if each is None else limits.within("endpoints", each, limits.DEGREE, 0)
+        with self.at("names") as names:
+            base = base if names is None else _renamed(base, _list(names))
         if base is not None:
             with self.at("network"):
                 if base.failed_nodes or base.failed_links or base.options.groups:
@@ -157,6 +162,13 @@ class _NetworkFile(TomlFile):
         result = draft.finish()
         if base is None:
             return result
+        inherited = set(base.nodes)
+        if added := [name for name in unlinked(result) if name not in inherited]:
+            warnings.warn(
+                f"{self.path.name}: `nodes` adds {', '.join(first_few(added))} to {base.name},"
+                " with no link; to name the nodes that it has already, use the key `names`",
+                stacklevel=2,
+            )
         return replace(result, options=base.options)
 
     def add_nodes(self, draft: Draft) -> None:
@@ -232,6 +244,20 @@ class _NetworkFile(TomlFile):
                 )
             _known(key, keys)
         return table
+
+
+def _renamed(base: Network | None, names: list[Any]) -> Network:
+    """`base` with other names for its routers. Their former names still find them."""
+    if base is None:
+        raise InputError("`names` is for the routers of a `network`: list your own as `nodes`")
+    if len(names) != len(base.nodes):
+        raise InputError(f"{base.name} needs {len(base.nodes)} names, not {len(names)}")
+    for name, count in Counter(map(_name, names)).items():
+        if is_number(name):
+            raise InputError(f"{name} would be taken for a position: give a name with a letter")
+        if count > 1:
+            raise InputError(f"two nodes are named {name!r}")
+    return replace(base, nodes=tuple(names), aliases=base.nodes)
 
 
 def _known(key: str, keys: tuple[str, ...]) -> None:
