@@ -81,6 +81,7 @@ def test_a_path_that_nobody_may_take_is_not_built():
             r"line 5 and line 10: the windows of 'ram' \(0x80000000 to 0x8000bfff",
         ),
         ("0x1001", "0xffff_ffff", "line 10: .* does not fit in 32 address bits"),
+        ("0x1001", "0x1_0000_0000", "line 10: base must be from 0 to 0xffff_ffff, not 0x1_0000_0"),
         ("size = 77", "size = 0", "line 10: size must be from 1"),
         ("48 KiB", "0.3 KiB", "line 5: size must be a whole number of bytes"),
         ("nodes =", "clocks = true\nnodes =", "clock = true for each manager or subordinate"),

@@ -1,6 +1,7 @@
 """`run`, `plan`, `compare` and `verilog`, as a shell sees them."""
 
 import json
+from zipfile import ZipFile
 
 import numpy as np
 import pytest
@@ -76,6 +77,14 @@ def test_an_unsafe_routing_writes_no_verilog(wormcast, tmp_path):
     [
         ("rn mesh:2x2 poll", "did you mean 'run'"),
         ("run mseh:2x2 poll", "did you mean 'mesh'"),
+        ("show mesh4x4", "did you mean 'mesh:4x4'"),
+        ("show fat-tree-2x3", "did you mean 'fat-tree:2x3'"),
+        ("sweep mesh:2x2 --loads 0.1 0.2", "with commas, as in --loads 0.1,0.2"),
+        ("sweep --routing xy yx mesh:2x2", "with commas, as in --routing xy,yx"),
+        ("loop mesh:2x2 --outstanding 1 2", "with commas, as in --outstanding 1,2"),
+        ("sweep --loads 0.1 mesh:0x2", "a size must be from 1"),
+        ("sweep mesh:4x2 --traffic best.csv", "matrix:best.csv or trace:best.csv"),
+        ("loop mesh:2x2 --report l.html", "not take --report: it is for run, plan, compare, sweep"),
         ("run mesh:2x2 pol", "did you mean 'poll'"),
         ("run mesh:2x2 poll --flit 3", "did you mean '--flits'"),
         ("run mesh:2x2 poll --device enigne", "did you mean 'engine'"),
@@ -102,3 +111,14 @@ def test_bad_input_exits_with_2_and_names_the_cause(wormcast, line, message):
 def test_a_data_file_is_never_unpickled(wormcast):
     np.save("objects.npy", np.array([{}] * 4, object))
     assert "not a .npy file of numbers" in wormcast("run mesh:2x2 poll --data objects.npy", 2)
+
+
+def test_a_workbook_is_to_be_saved_as_csv(wormcast):
+    with ZipFile("traffic.xlsx", "w") as workbook:
+        workbook.writestr("xl/workbook.xml", "")
+    assert "as CSV" in wormcast("sweep line:2 --traffic matrix:traffic.xlsx", 2)
+
+
+def test_a_line_with_two_clashing_ports_is_named_once(wormcast, tmp_path):
+    (tmp_path / "s.toml").write_text('network = "line:2"\nmanagers = [{node = 0}, {node = 0}]')
+    assert "s.toml, line 2: node '0' has two managers" in wormcast("check s.toml", 2)

@@ -134,14 +134,19 @@ def _dispatch(argv: list[str]) -> int:
         return _command(name, rest)
 
 
-def _command(name: str, rest: list[str]) -> int:
-    from wormcast.files import note_output
-
-    command = import_module(f"{__name__}.{name}")
+def _parser(name: str, rest: list[str]) -> Parser:
     parser = Parser(f"wormcast {name}", description=COMMANDS[name], allow_abbrev=False)
     parser.register("action", None, _Single)
     parser.add_argument("--json", action="store_true", help="print one JSON document")
-    command.add_arguments(parser, rest)
+    import_module(f"{__name__}.{name}").add_arguments(parser, rest)
+    return parser
+
+
+def _command(name: str, rest: list[str]) -> int:
+    from wormcast.files import note_output
+
+    parser = _parser(name, rest)
+    _require_commas(parser, rest)
     # Options may stand between several networks, but argparse's way of allowing that drops a `--`.
     parse = parser.parse_known_args if "--" in rest else parser.parse_known_intermixed_args
     arguments, extra = parse(rest)
@@ -150,11 +155,32 @@ def _command(name: str, rest: list[str]) -> int:
             from wormcast.cli.options import refuse_elsewhere
 
             refuse_elsewhere(given := word.partition("=")[0], name, arguments)
+            _refuse_other_commands(given, name)
             raise unknown("option", given, parser._option_string_actions)
     if extra:
         parser.error(f"unexpected argument {extra[0]!r}")
     for action in parser._actions:
         if action.type is output_file and (path := getattr(arguments, action.dest, None)):
             note_output(path, action.option_strings[0])
-    status: int = command.main(arguments)
+    status: int = import_module(f"{__name__}.{name}").main(arguments)
     return status
+
+
+def _require_commas(parser: Parser, words: list[str]) -> None:
+    """In `--loads 0.1 0.2`, the second value would be taken for a network."""
+    from wormcast.files import is_path
+
+    for flag, first, second in zip(words, words[1:], words[2:], strict=False):
+        action = parser._option_string_actions.get(flag)
+        takes_list = action and str(action.metavar).endswith(",...")
+        if takes_list and not (second.startswith("-") or ":" in second or is_path(second)):
+            raise InputError(
+                f"{second!r} is not a network: separate an option's values with commas, as in"
+                f" {flag} {first},{second}"
+            )
+
+
+def _refuse_other_commands(flag: str, name: str) -> None:
+    """An option of another command is no misspelling of one that this has."""
+    if owners := [each for each in COMMANDS if flag in _parser(each, [])._option_string_actions]:
+        raise InputError(f"`{name}` does not take {flag}: it is for {', '.join(owners)}")

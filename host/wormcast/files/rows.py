@@ -44,8 +44,10 @@ def read_bytes(path: str | Path, most: int = limits.FILE_BYTES) -> bytes:
 
 def read_text(path: str | Path, most: int = limits.FILE_BYTES) -> str:
     """The text of a UTF-8 file, without a byte-order mark, and with `\\n` after each line."""
+    if (data := read_bytes(path, most)).startswith(b"PK\3\4"):
+        raise InputError(f"{path} is a zip file, as an .xlsx workbook is; save a table as CSV")
     try:
-        text = io.TextIOWrapper(io.BytesIO(read_bytes(path, most)), encoding="utf-8-sig").read()
+        text = io.TextIOWrapper(io.BytesIO(data), encoding="utf-8-sig").read()
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise InputError(f"{path}, line {line}: this is not UTF-8; save it as UTF-8") from None

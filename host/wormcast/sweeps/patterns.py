@@ -8,6 +8,7 @@ import numpy as np
 
 from wormcast import limits
 from wormcast.errors import InputError, unknown
+from wormcast.files import is_path
 from wormcast.routing.wiring import Array
 from wormcast.sweeps import files
 from wormcast.sweeps.traffic import ANYWHERE, FlitRates, Replay
@@ -89,6 +90,8 @@ def pattern(network: Network, spec: Any, seed: int, hotspot_share: float) -> Fli
             raise InputError(f"list a target for each of {len(nodes)} nodes, not {len(targets)}")
     elif name == "permutation":
         return FlitRates.of(live, np.random.default_rng(seed).permutation(live))
+    elif name not in NAMES and is_path(spec) and not argument:
+        raise InputError(f"say what the file holds: matrix:{spec} or trace:{spec}")
     elif name not in NAMES or argument:
         raise unknown("traffic", spec, NAMES)
     elif name == "uniform":

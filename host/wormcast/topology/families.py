@@ -256,6 +256,8 @@ def family(spec: str) -> Network:
     name, _, text = spec.strip().lower().partition(":")
     name = name.strip().replace("_", "-")
     if name not in FAMILIES:
+        if (joined := re.fullmatch(r"([a-z-]*[a-z])[ -]?(\d\w*)", name)) and joined[1] in FAMILIES:
+            raise InputError(f"unknown network {spec!r}: did you mean '{joined[1]}:{joined[2]}'?")
         raise unknown("network family", name, FAMILIES)
     wire, example = FAMILIES[name]
     text, *seats = re.split("c(?=[0-9]{1,100}$)", text)

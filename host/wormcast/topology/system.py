@@ -171,7 +171,10 @@ def _bytes(name: str, value: Any) -> int:
             value = int(spelled, 16)
         else:
             raise InputError(f'{name} must be bytes, such as 0x1_0000 or "64 KiB", not {value!r}')
-    return limits.within(name, value, ADDRESSES - (name == "base"), int(name == "size"))
+    least, most = (0, ADDRESSES - 1) if name == "base" else (1, ADDRESSES)
+    if isinstance(value, int) and not least <= value <= most:
+        raise InputError(f"{name} must be from {least} to {most:#_x}, not {value:#_x}")
+    return limits.within(name, value, most, least)
 
 
 def system_of(network: NamedEndpoints) -> AxiSystem | None:

@@ -92,7 +92,8 @@ class _NetworkFile(TomlFile):
             if keys:
                 system_of(network)
         except EntryError as error:
-            places = [self.place(error.key, index) for index in error.entries if error.key in keys]
+            faulty = error.entries if error.key in keys else ()
+            places = dict.fromkeys(self.place(error.key, index) for index in faulty)
             raise InputError(
                 f"{self.path}{', ' * bool(places)}{' and '.join(places)}: {error}"
             ) from None
