@@ -43,8 +43,8 @@ def main(arguments: Namespace) -> int:
     design = build.design(network, arguments.board, mhz=arguments.clock, baud=baud, **sizes)
     loader = build.loader_for(design) if arguments.program else None
     if not arguments.json:
-        print(f"{network.name} on {arguments.board}")
-        print_facts(design.choices)
+        print(f"{network.name} on {arguments.board}, with these options (see --help):")
+        print_facts({name: value for name, value in design.choices.items() if value != ()})
     with _stages() as progress:
         report = build.build(
             design, folder, seed=arguments.seed, dry=arguments.dry_run, progress=progress
