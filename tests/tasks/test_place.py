@@ -3,6 +3,7 @@
 import csv
 import json
 import os
+import warnings
 from itertools import permutations
 from pathlib import Path
 from random import Random
@@ -228,3 +229,35 @@ def test_networks_are_ranked_by_size_too(command):
         "line:4": 1,
         "complete:4": 2,
     }
+
+
+def test_names_that_differ_only_by_case_get_a_note(tmp_path):
+    (path := tmp_path / "g.csv").write_text(TABLE + "Filter,memory,100\n")
+    with pytest.warns(UserWarning, match="g.csv: read '.ilter' and '.ilter' as two tasks"):
+        assert len(task_graph(path).tasks) == 5
+
+
+def test_tasks_with_the_names_of_nodes_get_a_note_whose_pins_work(command):
+    Path("soc.edges").write_text("camera cpu\ncpu memory\nmemory uart\n")
+    with pytest.warns(UserWarning, match="--pin camera=camera,memory=memory$"):
+        command("place soc.edges --graph g.csv")
+    with warnings.catch_warnings(action="error", category=UserWarning):
+        placed = command("place soc.edges --graph g.csv --pin camera=camera,memory=memory")
+        wc.place("line:2", [(0, 1, 5)])
+    assert placed["placement"]["memory"] == wc.network("soc.edges").endpoint("memory")
+
+
+@pytest.mark.parametrize(("network", "differ"), [("mesh:2x2", False), ("mesh:2x2c2", True)])
+def test_routers_are_shown_where_they_are_not_the_nodes(command, capsys, network, differ):
+    assert main(["place", network, "--graph", "g.csv", "--pin", "memory=3"]) == 0
+    text = capsys.readouterr().out
+    assert ("busiest link  between routers" in text) == differ
+    assert text.splitlines()[-1].split() == ["memory", "3"] + ["1"] * differ
+
+
+def test_a_clock_may_have_its_unit_and_large_figures_have_no_exponent(command, capsys):
+    Path("g.csv").write_text("a,b,52480\n")
+    assert main(["place", "line:2", "--graph", "g.csv", "--clock", "150MHz"]) == 1
+    assert "at 150 MHz: they need 13,120 MHz" in capsys.readouterr().out
+    assert main(["place", "line:2", "--graph", "g.csv", "--clock", "1GHz"]) == 2
+    assert "a number of MHz, such as 150, not '1GHz'" in capsys.readouterr().err

@@ -4,18 +4,23 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from os import PathLike
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from wormcast import limits
 from wormcast.errors import InputError
 from wormcast.files import rows
 from wormcast.files.columns import square
 from wormcast.files.weights import PAIRS, WEIGHT, counted_rows, weight_in, weighted
+from wormcast.routing.wiring import Array
 from wormcast.topology import formats
 from wormcast.topology.draft import ordered_names
 from wormcast.topology.formats import dot, gml, graphml
+from wormcast.topology.formats.edges import note_lookalikes
 from wormcast.topology.graphs import node_names
 
 #: A source task, a target task and a weight.
@@ -35,13 +40,20 @@ class TaskGraph:
     #: The MB/s that a weight of 1 stands for. A table's heading may name another unit.
     unit: float = 1.0
 
+    @cached_property
+    def ends(self) -> Array:
+        """A row for each of the `weights`, with its source and its target."""
+        return np.array(list(self.weights))
+
 
 def task_graph(given: Any) -> TaskGraph:
     """The tasks of a file, a NetworkX graph, or a list of (source, target, weight)."""
     if isinstance(given, TaskGraph):
         return given
     if isinstance(given, str | PathLike):
-        return _read(Path(given))
+        graph = _read(Path(given))
+        note_lookalikes(Path(given), graph.tasks, "tasks")
+        return graph
     if hasattr(given, "is_directed"):
         return _from_graph(given, "the task graph", labelled=False)
     try:

@@ -1,7 +1,8 @@
-"""`wormcast.place`, and the ranking of several networks."""
+"""`wormcast.place`"""
 
-from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+import warnings
+from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 
@@ -10,8 +11,6 @@ from wormcast import limits
 from wormcast.errors import InputError, unknown
 from wormcast.routing import require_safe, routing_for
 from wormcast.routing.wiring import Array
-from wormcast.sweeps.figures import Point
-from wormcast.sweeps.run import sweep
 from wormcast.tasks.graph import TaskGraph, task_graph
 from wormcast.tasks.placed import Placed
 from wormcast.tasks.relief import relieved
@@ -47,6 +46,7 @@ def place(
         )
     limits.within("the nodes of a network for tasks", len(live), limits.TASKS)
     pinned = _pinned(network, graph, pin or {})
+    _note_namesakes(network, graph, pinned)
     routing = routing_for(network)
     require_safe(routing)
     network.require_reachable(network.live, network.live)
@@ -56,9 +56,10 @@ def place(
     from wormcast.tasks.annealing import search
 
     found = search(graph.weights, latency, pinned, seed, effort)
-    placed = [Placed(network, graph, live[nodes], clock) for nodes in found[:16]]
+    fixed = tuple(np.flatnonzero(pinned >= 0).tolist())
+    placed = [Placed(network, graph, live[nodes], clock, fixed) for nodes in found[:16]]
     cheapest = min(placed, key=lambda each: (each.cost, each.least_mhz))
-    return relieved(cheapest, np.flatnonzero(pinned < 0), seed, effort)
+    return relieved(cheapest, seed, effort)
 
 
 def _pinned(network: Network, graph: TaskGraph, pin: Mapping[Any, Node]) -> Array:
@@ -79,30 +80,13 @@ def _pinned(network: Network, graph: TaskGraph, pin: Mapping[Any, Node]) -> Arra
     return pinned
 
 
-class Ranked(NamedTuple):
-    """A placement, and what its traffic did on the RTL."""
-
-    placed: Placed
-    #: The clock at which the traffic was offered.
-    mhz: float
-    point: Point
-
-
-def rank(placements: Sequence[Placed], flits: int = 4, seed: int = 0) -> list[Ranked]:
-    """Run the application's traffic on each network in packets of so many flits, quickest first.
-
-    All run at their own `clock`. Without one, all run at twice the least clock that any needs.
-    """
-    spare = 2 * max(placed.least_mhz for placed in placements)
-    ranked = []
-    for placed in placements:
-        mhz = placed.clock or spare
-        load = min(1.0, placed.load_at(mhz))
-        curve = sweep(placed.network, traffic=placed.traffic, loads=[load], flits=flits, seed=seed)
-        ranked.append(Ranked(placed, mhz, curve.points[0]))
-
-    def order(each: Ranked) -> tuple[float, ...]:
-        latency = None if each.point.saturated else each.point.latency_mean
-        return latency or np.inf, each.placed.least_mhz, each.placed.cost
-
-    return sorted(ranked, key=order)
+def _note_namesakes(network: Network, graph: TaskGraph, pinned: Array) -> None:
+    """A task that has a node's name is probably meant to be there. A number is no such hint."""
+    free = {network.endpoint_names[node] for node in np.delete(network.live, pinned[pinned >= 0])}
+    loose = (task for task, node in zip(graph.tasks, pinned, strict=True) if node < 0)
+    if pins := [f"{task}={task}" for task in loose if task in free and not task.isdecimal()]:
+        warnings.warn(
+            f"a task may be put on any node of {network.name}, even if one has its name:"
+            f" to keep it there, give --pin {','.join(pins)}",
+            stacklevel=3,
+        )

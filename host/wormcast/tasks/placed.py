@@ -39,6 +39,8 @@ class Placed:
     nodes: Array
     #: The network's clock in MHz, if the weights are bandwidths.
     clock: float | None = None
+    #: The positions of the tasks that the user has pinned.
+    pinned: tuple[int, ...] = ()
 
     @property
     def placement(self) -> dict[str, int]:
@@ -48,7 +50,7 @@ class Placed:
     @cached_property
     def rates(self) -> FlitRates:
         """The weight from node to node, in the task graph's own unit."""
-        sources, targets = self.nodes[np.array(list(self.graph.weights))].T
+        sources, targets = self.nodes[self.graph.ends].T
         return FlitRates(sources, targets, np.array(list(self.graph.weights.values())))
 
     @property

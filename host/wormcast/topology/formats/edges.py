@@ -47,7 +47,7 @@ def read_edges(path: Path) -> Network:
     for line, (source, target, latency) in listing:
         with at_line(path, line):
             draft.link(_name(source), _name(target), latency or 1, two_way=False)
-    _note_lookalikes(path, draft.routers)
+    note_lookalikes(path, draft.routers)
     draft.pair_up()
     return draft.finish()
 
@@ -67,12 +67,12 @@ def _headed(path: Path, head: list[TextRow]) -> list[TextRow]:
     return head
 
 
-def _note_lookalikes(path: Path, names: Iterable[str]) -> None:
+def note_lookalikes(path: Path, names: Iterable[str], kind: str = "nodes") -> None:
     """A list declares no nodes, so a name that is typed in another way makes a new one."""
     seen: dict[str, str] = {}
     for name in names:
         if (first := seen.setdefault(normalize("NFKC", name).casefold().rstrip("."), name)) != name:
-            warnings.warn(f"{path.name}: read {first!a} and {name!a} as two nodes", stacklevel=2)
+            warnings.warn(f"{path.name}: read {first!a} and {name!a} as two {kind}", stacklevel=2)
             return
 
 
