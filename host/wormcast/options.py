@@ -58,8 +58,8 @@ class Options:
         return {"vcs": channels, "planes": 1} if self.vcs else {"vcs": 1, "planes": channels}
 
     def in_words(self, channels: int) -> str:
-        """Such as `1 VC`, `2 VCs` or `2 planes`."""
-        word = "VC" if self.vcs or channels == 1 else "plane"
+        """Such as `1 plane` or `2 planes`; with the option `vcs`, `1 VC` or `2 VCs`."""
+        word = "VC" if self.vcs else "plane"
         return f"{channels} {word}{'s' * (channels > 1)}"
 
 

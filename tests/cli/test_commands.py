@@ -6,6 +6,8 @@ from zipfile import ZipFile
 import numpy as np
 import pytest
 
+from wormcast.cli.example import PURPOSES
+
 
 def test_run_prints_one_json_document(wormcast):
     expected = {"algorithm": "flow", "device": "engine", "bound_steps": 18, "steps": 18}
@@ -122,3 +124,32 @@ def test_a_workbook_is_to_be_saved_as_csv(wormcast):
 def test_a_line_with_two_clashing_ports_is_named_once(wormcast, tmp_path):
     (tmp_path / "s.toml").write_text('network = "line:2"\nmanagers = [{node = 0}, {node = 0}]')
     assert "s.toml, line 2: node '0' has two managers" in wormcast("check s.toml", 2)
+
+
+def test_every_example_is_listed_with_its_purpose(wormcast):
+    listed = dict(line.split(maxsplit=1) for line in wormcast("example").splitlines())
+    assert listed == PURPOSES and list(listed) == wormcast("example --json")["examples"]
+
+
+def test_a_route_tells_nodes_from_routers_where_they_differ(wormcast):
+    assert wormcast("route fat-tree:2x3 0 7").splitlines()[:3] == [
+        "from     node 0, at router 0",
+        "to       node 7, at router 3",
+        "routers  0 -> 5 -> 11 -> 7 -> 3",
+    ]
+    assert wormcast("route line:3 0 2").startswith("path     0 -> 1 -> 2\n")
+
+
+@pytest.mark.parametrize(
+    ("network", "channels"),
+    [("line:3", "1 plane"), ("line:3 --planes 2", "2 planes"), ("line:3 --vcs 1", "1 VC")],
+)
+def test_channels_are_planes_unless_vcs_are_asked_for(wormcast, network, channels):
+    assert f"  {channels}\n" in wormcast(f"check {network}")
+
+
+def test_the_bound_in_cycles_is_given_in_words(wormcast, tmp_path):
+    printed = wormcast("run ring:4 allreduce --flits 16 --report run.html")
+    for text in printed, (tmp_path / "run.html").read_text(encoding="utf-8"):
+        assert "bound for any algorithm (cycles)" in text and "bound cycles" not in text
+        assert "what sets that bound" in text and "first flit is there" in text

@@ -56,7 +56,7 @@ def test_the_page_leads_with_the_winner_and_says_what_was_compared(view):
     assert page.locator("tr.best td").all_inner_texts()[1:4:2] == ["torus:5x2", best.algorithm]
     assert page.get_by_role("button", pressed=True).inner_text() == label
     ring, torus, blocks = page.locator("header p").inner_text().splitlines()
-    assert ring == "ring:6: 6 routers, 10 one-way links, 32-bit flits, balanced routing on 1 VC."
+    assert ring == "ring:6: 6 routers, 10 one-way links, 32-bit flits, balanced routing on 1 plane."
     assert torus.startswith("torus:5x2: ") and "on 2 planes" in torus
     assert "(failed links 0:1), torus:5x2 (failed nodes 7)" in page.locator("h1").inner_text()
     assert blocks.startswith("Blocks of 3 flits.")

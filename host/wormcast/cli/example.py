@@ -5,8 +5,25 @@ from collections.abc import Sequence
 from pathlib import Path
 from shutil import copy, copytree
 
-from wormcast.cli.output import print_json
+from wormcast.cli.output import print_json, print_table
 from wormcast.errors import InputError, unknown
+
+PURPOSES = {
+    "amaranth": "a network inside an Amaranth design",
+    "axi": "AXI4 networks of 8 and of 16 managers, through two ranks of switches",
+    "cocotb": "cocotb tests of a network's stream ports",
+    "heat_stencil": "heat on a plate that a mesh shares out, with halo exchange",
+    "own_algorithm": "an algorithm of your own: a reduction along a chain",
+    "own_collective": "a collective of your own: MPI's Scan",
+    "own_routing": "a routing of your own: staircases on a mesh",
+    "papers": "each paper's claims beside what the RTL measures",
+    "riscv": "C programs that call collectives on PicoRV32 cores",
+    "soc": "a system on AXI4, with two RISC-V cores and a DMA",
+    "summa": "a matrix product whose broadcasts are hidden by compute",
+    "tensor_parallel": "a tensor-parallel MLP layer whose collectives are hidden by compute",
+    "training_step": "data-parallel training, with an all-reduce of float32 gradients",
+    "verilog": "a Verilog design that sums four cores' vectors with a call by stream",
+}
 
 
 def add_arguments(parser: ArgumentParser, argv: Sequence[str]) -> None:
@@ -26,8 +43,10 @@ def main(arguments: Namespace) -> int:
         raise unknown("example", arguments.name, examples)
     if arguments.json:
         print_json({"examples": names})
+    elif arguments.name is None:
+        print_table(["", ""], [(name, PURPOSES.get(name, "")) for name in names])
     else:
-        print(*names, sep="\n")
+        print(*names)
     return 0
 
 

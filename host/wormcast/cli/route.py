@@ -54,13 +54,24 @@ def main(arguments: Namespace) -> int:
     if arguments.json:
         print_json(facts)
     else:
-        _print(network, facts, routing.vcs)
+        _print(network, _ends(network, source, target), facts, routing.vcs)
     return 0
 
 
-def _print(network: Network, facts: dict[str, Any], vcs: int) -> None:
-    lines = {
-        "path": _spelled(network, facts["path"]),
+def _ends(network: Network, source: int, target: int) -> dict[str, str]:
+    """The routers of the two nodes, unless all nodes have their routers' names."""
+    if network.nodes == network.endpoint_names:
+        return {}
+    names, routers = network.endpoint_names, network.endpoints
+    return {
+        end: f"node {names[node]}, at router {network.nodes[routers[node]]}"
+        for end, node in (("from", source), ("to", target))
+    }
+
+
+def _print(network: Network, ends: dict[str, str], facts: dict[str, Any], vcs: int) -> None:
+    lines = ends | {
+        "routers" if ends else "path": _spelled(network, facts["path"]),
         "routing": facts["routing"]
         + ", which may also take others: packets may overtake" * facts["adaptive"],
         "hops": facts["hops"],

@@ -92,7 +92,7 @@ def _combining(problem: Problem) -> Iterator[Bound]:
     steps, last, flits = max(stores, key=itemgetter(0))
     reason = f"node {names[last]} stores {counted(flits, 'flit')} on {counted(lanes[last], 'port')}"
     cut = cut_round(network, last, lanes[last], inward=True)
-    yield Bound(steps, f"{reason}, once the farthest member's first is there", cut)
+    yield Bound(steps, f"{reason}, once the farthest member's first flit is there", cut)
     # A word is combined only as it is sent, so even a root sends its own.
     words, slowest = sum(p.flits for p in problem.pieces), min(members, key=lanes.__getitem__)
     reason = f"node {names[slowest]} sends {counted(words, 'flit')}"
