@@ -101,12 +101,19 @@ def python_page() -> Iterator[str]:
             if kind != "Other classes" or name in _BUILT_BY_USERS:
                 yield f"```text\n{name}{_signature(value)}\n```"
             yield _summary(value, whole=True)
-            if kind == "Other classes" and (members := list(_members(value))):
+            if kind == "Other classes" and (members := _rows(value)):
                 yield "\n".join(["| Member | Is |", "|---|---|", *members])
 
 
 #: The classes, other than collectives, whose constructors are public.
 _BUILT_BY_USERS = ("Builder", "Compute", "Flow", "Step")
+#: Of the classes that also serve Wormcast's own planners, the members that users need.
+_FOR_USERS = {
+    "Network": "name nodes links endpoints outgoing incoming live distances diameter router"
+    " router_list endpoint endpoint_list whole with_endpoints with_faults with_options",
+    "Schedule": "ports bound_steps bound_cut transfers repeats period circuits steps"
+    " predicted_cycles verdict to_json save save_report save_trace",
+}
 
 
 def _kind(name: str, value: object, collective: type) -> str:
@@ -119,7 +126,9 @@ def _kind(name: str, value: object, collective: type) -> str:
 def _signature(value: object) -> str:
     """Without annotations, which name types that users never see."""
     given = inspect.signature(value).parameters.values()
-    plain = [each.replace(annotation=each.empty) for each in given if each.name != "self"]
+    # The methods that come from `wormcast.display` call their `self` the subject.
+    own = (each for each in given if each.name not in ("self", "subject"))
+    plain = [each.replace(annotation=each.empty) for each in own]
     return re.sub(r"<[^<>]*>", "...", str(inspect.Signature(plain)))
 
 
@@ -130,17 +139,25 @@ def _summary(value: object, whole: bool = False) -> str:
     return text if whole else " ".join(text.split("\n\n")[0].split()).replace("|", "or")
 
 
-def _members(kind: type) -> Iterator[str]:
+def _rows(kind: type) -> list[str]:
+    """A row for each member, or for those of `_FOR_USERS`, which may be inherited."""
+    if kind.__name__ not in _FOR_USERS:
+        return list(dict(_members(kind)).values())
+    rows = dict(row for base in kind.__mro__[-2::-1] for row in _members(base))
+    return [rows[name] for name in _FOR_USERS[kind.__name__].split()]
+
+
+def _members(kind: type) -> Iterator[tuple[str, str]]:
     """The fields with their `#:` comments, and the public methods that have a docstring."""
     source = inspect.getsource(kind)
     for field in dataclasses.fields(kind) if dataclasses.is_dataclass(kind) else ():
         if found := re.search(rf"(?m)((?:^    #:.*\n)+)    {field.name}:", source):
-            yield f"| `{field.name}` | {' '.join(found[1].replace('#:', '').split())} |"
+            yield field.name, f"| `{field.name}` | {' '.join(found[1].replace('#:', '').split())} |"
     for name, member in vars(kind).items():
         member = getattr(member, "fget", None) or getattr(member, "func", member)
         if not name.startswith("_") and inspect.isfunction(member) and member.__doc__:
             called = _signature(member) if inspect.isfunction(vars(kind)[name]) else ""
-            yield f"| `{name}{called}` | {_summary(member)} |"
+            yield name, f"| `{name}{called}` | {_summary(member)} |"
 
 
 def references() -> dict[Path, str]:

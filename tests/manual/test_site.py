@@ -45,3 +45,9 @@ def test_every_diagram_has_a_source_that_draws_and_a_page_that_shows_it():
     assert {s.stem for s in sources} == {p.stem for p in ROOT.glob("docs/images/*.svg")}
     for source in sources:
         assert "<svg" in MANUAL["diagram"](source) and f"images/{source.stem}.svg" in pages
+
+
+def test_the_python_reference_has_what_users_need_of_a_network_and_no_more():
+    page = (ROOT / "docs" / "reference" / "python.md").read_text(encoding="utf-8")
+    assert "| `outgoing` |" in page and "| `save_report(path)` |" in page
+    assert "as_against" not in page and "join_inputs" not in page
