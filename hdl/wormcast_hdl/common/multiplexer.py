@@ -1,6 +1,7 @@
 """Multiplexers. Each gives the first value whose bit of `asking` is high, or else the last."""
 
 from collections.abc import Callable, Sequence
+from operator import or_
 from typing import Any
 
 from amaranth import C, Cat, Module, Mux, Signal, Value
@@ -47,9 +48,10 @@ def select_wide(m: Module, asking: Value, values: Sequence[Value], name: str = "
 def select_later(
     m: Module, chosen: Sequence[Value], values: Sequence[Value], name: str = ""
 ) -> Value:
-    """The value whose bit of `chosen`, the only one, was high a cycle ago. Otherwise, any of them.
+    """The value whose bit of `chosen`, the only one, was high a cycle ago.
 
-    It is as small as `select_wide`, and registers steer it. The first values have the longest way.
+    If none was, it is zero, unless there is only one value. It is as small as `select_wide`, and
+    registers steer it. The first values have the longest way.
     """
     if len(values) > _LONGEST:
         parts = [slice(k, k + _LONGEST - 1) for k in range(0, len(values), _LONGEST - 1)]
@@ -61,8 +63,8 @@ def select_later(
         chosen, values = [C(0, 1), *chosen], [values[0], *values]
     m.submodules[f"{KEPT[1:]}chain{name}"] = chain = Chain(len(values[0]), len(values) // 2)
     controls = Signal.like(chain.controls, name=f"controls{name}", reset_less=True)
-    for bit, control in enumerate(controls):
-        m.d.sync += control.eq(Cat(c for j, c in enumerate(chosen) if _code(j) >> bit & 1).any())
+    odd, pairs = Cat(chosen[1::2]).any(), map(or_, chosen[::2], chosen[1::2])
+    m.d.sync += controls.eq(Cat(odd, ~next(pairs), *pairs))
     m.d.comb += chain.controls.eq(controls)
     m.d.comb += [port.eq(value) for port, value in zip(chain.values, values, strict=True)]
     return chain.out

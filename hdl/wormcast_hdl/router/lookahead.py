@@ -270,7 +270,9 @@ class Lookahead(wiring.Component):
             m.d.comb += onward.eq(Mux(on[:1], ways[-1], ways[0]))
         else:
             m.d.comb += onward.eq(requested(grid.moves(here, there, vcs, self._came)))
-        return Cat(onward, self._lanes(~onward.any(), target.lane))
+        # The first form takes a level of logic fewer, which a label's multiplexer needs.
+        arrived = target.address == self.setup.address if plane.labels else ~onward.any()
+        return Cat(onward, self._lanes(arrived, target.lane))
 
     def _lanes(self, arrived: Value, lane: Value) -> Value:
         return Cat(arrived & (lane == k) for k in range(self._plane.lanes))

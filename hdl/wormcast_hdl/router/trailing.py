@@ -39,8 +39,7 @@ class TrailingSwitch(wiring.Component):
         m = Module()
         asking, alone, field = self.allowed, Signal(), self.flit.shape()["route"]
         route = slice(field.offset, field.offset + field.width)
-        # The heads of lanes come last. They are straight from registers, so they can go furthest.
-        cargo = select_later(m, [*asking][::-1], [h[: route.start] for h in self.heads[::-1]])
+        cargo = self._cargo(m, [head[: route.start] for head in self.heads])
         rest = _merged(asking, *(head[route.start :] for head in self.heads))
         m.d.comb += [
             alone.eq(~_several(asking)),
@@ -60,6 +59,18 @@ class TrailingSwitch(wiring.Component):
             with m.If(self.allow[-1]):
                 m.d.sync += [in_round.eq(0), self.allow.eq(self.allow.init)]
         return m
+
+    def _cargo(self, m: Module, cargoes: list[Value]) -> Value:
+        """The cargo of the head that asked a cycle ago."""
+        # The heads of lanes come last. They are straight from registers, so they can go furthest.
+        chosen, cargoes = [*self.allowed][::-1], cargoes[::-1]
+        if self._onward or len(cargoes) <= 4:
+            return select_later(m, chosen, cargoes)
+        # A lane's RAM lies far off. Two chains are half as deep, and their OR fits in the LUT that
+        # lets the host write there too.
+        middle = (len(cargoes) + 1) // 4 * 2
+        first = select_later(m, chosen[:middle], cargoes[:middle], "0")
+        return first | select_later(m, chosen[middle:], cargoes[middle:], "1")
 
     def _taken(self, m: Module) -> Value:
         """The head that asks alone, if there is room. Of eight heads, that is two LUTs deep."""
