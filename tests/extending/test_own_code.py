@@ -105,7 +105,8 @@ def test_no_file_imports_anything(command):
         ("run line:3 nowhere:Scan", "cannot load the collective nowhere:Scan"),
         ("run line:3 poll --algorithm own_routing:wc", "neither a function nor a class"),
         ("run line:3 poll --algorithm own_algorithm:nothing", "cannot load the algorithm"),
-        ("run line:3 pol --fail-links a:b", "no node 'a'"),
+        ("run line:3 pol --fail-links a:b", "unknown collective 'pol'"),
+        ("run line:3 poll --fail-links a:b", "no node 'a'"),
     ],
 )
 def test_a_wrong_name_is_bad_input(command, line, says):
