@@ -22,8 +22,8 @@ from axi.rig import FOR_EVER, Rig  # noqa: E402
 
 #: The network, the ECP5 that holds it with its harness, and the seeds to place it with.
 CASES = {
-    "4x4": ("crossbar:4", "--25k", 1),
-    "8x8": (ROOT / "examples/axi/8x8.toml", "--45k", 1),
+    "4x4": ("crossbar:4", "--25k", 3),
+    "8x8": (ROOT / "examples/axi/8x8.toml", "--45k", 3),
     "16x16": (ROOT / "examples/axi/16x16.toml", "--85k", 0),
     "crossbar8": ("crossbar:8", "--45k", 0),
     "mesh": ("mesh:4x4", "--85k", 0),
